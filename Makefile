@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := core frontend recordings export train firmware_bridge boards device_sim
+FOLDERS := core toolchain scoring runs frontend recordings compiler export train firmware_bridge boards device_sim
 PIP_INSTALL := pip install --constraint constraints.txt
 
 .PHONY: demo test lint test-onnx2tf test-wheel
@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/augpitn demo
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto
 
 # mypy and import-linter read the package as it is installed, with the folders inside it.
 lint: .venv/installed
@@ -24,7 +24,7 @@ lint: .venv/installed
 # onnx2tf pins NumPy 1, so the integer reference is checked under that here as well.
 test-onnx2tf: .venv-onnx2tf/installed
 	.venv-onnx2tf/bin/pytest -m onnx2tf tests/export
-	.venv-onnx2tf/bin/pytest tests/export -k bit_for_bit
+	.venv-onnx2tf/bin/pytest tests/compiler tests/export -k bit_for_bit
 
 test-wheel: .venv/installed
 	.ci/check-wheel

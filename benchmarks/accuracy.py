@@ -15,23 +15,23 @@ from functools import partial
 
 import numpy as np
 
+from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import Beats
-from augpitn.core.metrics import Score, rmse, score
 from augpitn.core.model import Model
 from augpitn.core.recipe import Recipe
-from augpitn.export.pipeline import Pipeline
+from augpitn.export.integer_model import Pipeline
 from augpitn.export.quantize import quantize
-from augpitn.export.tflite_file import write_tflite
 from augpitn.frontend.context import model_inputs
 from augpitn.recordings import datasets, read_recording
+from augpitn.scoring.metrics import Score, rmse, score
 from augpitn.train import train
 from augpitn.train.baselines import mean_baseline, ridge_baseline
 from augpitn.train.cross_validation import assign_folds, without
 from augpitn.train.default import SCHEDULE, SETTINGS, Settings, fit_context
 from augpitn.train.examples import Examples, input_rows
 from augpitn.train.fitting import fit, standardised
-from augpitn.train.labels import (
+from augpitn.train.label_selection import (
     keep_labels,
     label_matrix,
     one_per_mmhg,

@@ -9,9 +9,9 @@ from typing import Literal
 from augpitn.boards import virtual_uart
 from augpitn.boards.description import Board
 from augpitn.boards.image import Image
-from augpitn.core.c_source import Sources, constants_header, read_sources, templates
-from augpitn.core.compiler import Compiler, compile_c, zig
 from augpitn.core.errors import InputError, ToolchainError, require_choice
+from augpitn.toolchain.c_source import Sources, constants_header, read_sources, templates
+from augpitn.toolchain.driver import Compiler, compile_c, zig
 
 Toolchain = Literal["zig", "gcc"]
 

@@ -1,1 +1,1 @@
-"""Errors, the data that crosses folders, the run folder, metrics and the C compiler driver."""
+"""Errors, safe file writing, and the data that crosses folders."""

@@ -8,7 +8,6 @@ import numpy as np
 from augpitn.core.arrays import Floats, Ints, Mask
 from augpitn.core.flags import POOR_QUALITY
 
-TARGETS = ("sbp", "dbp", "map")
 FEATURE_COUNT = 3
 MAX_WINDOW = 256
 
@@ -28,6 +27,11 @@ class Beats:
     """Each beat's foot, where the recording tells."""
     resolution: Floats | None = None
     """What one count is worth in each column of `values`, if the detector made them."""
+    reading: Ints | None = None
+    """Where cuff readings label several beats each: the number of the reading that labels a beat.
+
+    Beats with one number are one observation. It is -1 for a beat with a label of its own, or none.
+    """
 
     def __len__(self) -> int:
         return len(self.trial)
@@ -57,4 +61,5 @@ class Beats:
             self.flags[rows],
             None if self.time_s is None else self.time_s[rows],
             self.resolution,
+            None if self.reading is None else self.reading[rows],
         )

@@ -34,6 +34,7 @@ class ToolchainError(AugpitnError):
 
 
 def require_choice(name: str, value: object, choices: Any) -> None:
-    """`choices` is a `Literal` type, which only a type checker would otherwise enforce."""
-    if value not in get_args(choices):
-        raise InputError(f"{name} is {value!r}: choose from {', '.join(get_args(choices))}")
+    """`choices` is a tuple, or a `Literal` type, which only a type checker would enforce."""
+    names = get_args(choices) or choices
+    if value not in names:
+        raise InputError(f"{name} is {value!r}: choose from {', '.join(names)}")

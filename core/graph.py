@@ -6,7 +6,7 @@ Shapes leave out the batch. Images are height × width × channels, as in TFLite
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
-from typing import Literal
+from typing import Literal, assert_never
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -34,13 +34,19 @@ class Node:
 
     def __call__(self, *inputs: Floats) -> Floats:
         result: Floats
-        if self.weights is not None and self.bias is not None:
-            matrix = self.weights.reshape(len(self.weights), -1)
-            result = self.patches(inputs[0]) @ matrix.T + self.bias
-        elif self.kind == "flatten":
-            result = inputs[0].reshape(len(inputs[0]), prod(inputs[0].shape[1:]))
-        else:
-            result = inputs[0] + inputs[1] if self.kind == "add" else inputs[0] * inputs[1]
+        match self.kind:
+            case "conv" | "dense":
+                assert self.weights is not None and self.bias is not None
+                matrix = self.weights.reshape(len(self.weights), -1)
+                result = self.patches(inputs[0]) @ matrix.T + self.bias
+            case "flatten":
+                result = inputs[0].reshape(len(inputs[0]), prod(inputs[0].shape[1:]))
+            case "add":
+                result = inputs[0] + inputs[1]
+            case "mul":
+                result = inputs[0] * inputs[1]
+            case _:
+                assert_never(self.kind)
         return np.maximum(result, 0) if self.relu else result
 
     def patches(self, batch: Floats) -> Floats:

@@ -11,7 +11,7 @@ from augpitn.core.schema import Schema
 from augpitn.core.sensor import Sensor
 
 
-class Target(Schema):
+class Output(Schema):
     """One output of the graph, and how it becomes a pressure."""
 
     name: str
@@ -21,7 +21,7 @@ class Target(Schema):
 
 @dataclass(frozen=True)
 class Model:
-    targets: tuple[Target, ...]
+    targets: tuple[Output, ...]
     context: ContextConfig
     graph: Graph
     sensor: Sensor | None = None

@@ -5,8 +5,8 @@ from math import isfinite
 from typing import Literal
 
 from augpitn.core.errors import InputError, require_choice
+from augpitn.core.targets import TARGETS
 
-TargetName = Literal["sbp", "dbp", "map"]
 Labels = Literal["all", "one-per-mmhg"]
 Teacher = Literal["deeponet", "pi-deeponet"]
 ModelName = Literal[
@@ -25,7 +25,7 @@ SUPERVISED = ("default", "augpitn-a", "augpitn-b")
 @dataclass(frozen=True)
 class Recipe:
     model: ModelName = "default"
-    targets: tuple[TargetName, ...] = ()
+    targets: tuple[str, ...] = ()
     """Empty means every pressure that the recording has."""
     labels: Labels = "all"
     seed: int = 0
@@ -39,7 +39,7 @@ class Recipe:
         if isinstance(self.targets, str):
             raise InputError(f"targets is one text: give a tuple, such as ({self.targets!r},)")
         for target in self.targets:
-            require_choice("--target", target, TargetName)
+            require_choice("--target", target, TARGETS)
         if not (isfinite(self.beta) and self.beta >= 0):
             raise InputError(f"--beta is {self.beta:g}: give a number from zero up")
         for option in ("teacher", "beta"):

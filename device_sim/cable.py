@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from augpitn.device_sim.faults import Faults, Line
+from augpitn.device_sim.faults import Faults, FaultyLine
 from augpitn.device_sim.plugs import Plug
 from augpitn.device_sim.virtual_board import Upset
 
@@ -20,7 +20,10 @@ class Cable:
         self, plug: Plug, uart: socket.socket, faults: Faults, upset: Callable[[Upset], None]
     ) -> None:
         self._plug, self._uart, self._faults, self._upset = plug, uart, faults, upset
-        self._to_board, self._to_host = Line(faults, "to board"), Line(faults, "to host")
+        self._to_board, self._to_host = (
+            FaultyLine(faults, "to board"),
+            FaultyLine(faults, "to host"),
+        )
         self._for_board: deque[tuple[float, bytes]] = deque()
         self._for_host: deque[tuple[float, bytes]] = deque()
         self._sent, self._deaf_until = 0, 0.0
@@ -81,7 +84,7 @@ class Cable:
         if time.monotonic() >= self._deaf_until:
             self._carry(self._to_board, self._for_board, data)
 
-    def _carry(self, line: Line, queue: deque[tuple[float, bytes]], data: bytes) -> None:
+    def _carry(self, line: FaultyLine, queue: deque[tuple[float, bytes]], data: bytes) -> None:
         garbled = self._faults.baud > 0 and not self._plug.opened_at(self._faults.baud)
         queue.extend(line.carry(data, time.monotonic(), garbled))
 

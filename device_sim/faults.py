@@ -48,7 +48,7 @@ class Faults(Schema):
             ) from error
 
 
-class Line:
+class FaultyLine:
     """One direction of the cable: which bytes come out of it, and when."""
 
     def __init__(self, faults: Faults, direction: str) -> None:

@@ -1,1 +1,1 @@
-"""From the float graph to a quantized graph, .tflite, ONNX and C."""
+"""Shipping a pressure model: quantization, the model files and the device library."""

@@ -4,17 +4,16 @@ import hashlib
 
 import numpy as np
 
+from augpitn.compiler import runtimes
+from augpitn.compiler.packing import Kernels
+from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.arrays import Floats
-from augpitn.core.c_source import Sources
 from augpitn.core.defaults import PARITY_RMSE_MMHG
 from augpitn.core.errors import CheckError
 from augpitn.core.files import remove_files, write_files
 from augpitn.core.model import Model
-from augpitn.core.run import StoredRun
-from augpitn.core.run_layout import DOWNSTREAM, EXPORT, EXPORTED
-from augpitn.export import runtimes, via_onnx2tf
-from augpitn.export.c_library import model_library
-from augpitn.export.c_text import render
+from augpitn.export import via_onnx2tf
+from augpitn.export.c_library import model_library, render_file
 from augpitn.export.fidelity import fine_inputs, layer_errors, target_errors
 from augpitn.export.folder import (
     LIBRARY,
@@ -24,11 +23,12 @@ from augpitn.export.folder import (
     ExportSummary,
     Route,
 )
+from augpitn.export.integer_model import Pipeline
 from augpitn.export.onnx_file import run_onnx, write_onnx
-from augpitn.export.packing import Kernels
-from augpitn.export.pipeline import Pipeline
 from augpitn.export.quantize import Precision, float_operators, quantize
-from augpitn.export.tflite_file import write_tflite
+from augpitn.runs.layout import DOWNSTREAM, EXPORT, EXPORTED
+from augpitn.runs.store import StoredRun
+from augpitn.toolchain.c_source import Sources
 
 # One beat in this many is kept out of a trial calibration, to measure the error on.
 _CHECKED_ONE_IN = 4
@@ -121,11 +121,11 @@ def _c_files(pipeline: Pipeline, summary: ExportSummary, sources: Sources) -> di
     name = summary.name
     library = {
         **sources,
-        "CMakeLists.txt": render("CMakeLists.txt", name=name, sources=sorted(sources)),
-        "zephyr/module.yml": render("module.yml", name=name),
-        "example/example.c": render("example.c", name=name, pipeline=pipeline),
+        "CMakeLists.txt": render_file("CMakeLists.txt", name=name, sources=sorted(sources)),
+        "zephyr/module.yml": render_file("module.yml", name=name),
+        "example/example.c": render_file("example.c", name=name, pipeline=pipeline),
     }
-    array = render(
+    array = render_file(
         "tflite.h",
         name=name,
         data=np.frombuffer(pipeline.tflite, np.uint8),

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from augpitn.compiler.interpreter import trace
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.context_config import INPUT_ONE
-from augpitn.core.metrics import rmse
 from augpitn.core.schema import Schema
-from augpitn.export.pipeline import PER_MMHG, Pipeline
-from augpitn.export.reference import trace
+from augpitn.export.integer_model import PER_MMHG, Pipeline
+from augpitn.scoring.metrics import rmse
 
 
 class TargetError(Schema):

@@ -7,14 +7,14 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from augpitn.core.c_source import read_sources
 from augpitn.core.errors import InputError
-from augpitn.core.run import StoredRun
-from augpitn.core.run_layout import EXPORT
 from augpitn.core.schema import Schema
 from augpitn.export.fidelity import LayerError, TargetError
-from augpitn.export.pipeline import Pipeline
+from augpitn.export.integer_model import Pipeline
 from augpitn.export.quantize import Precision
+from augpitn.runs.layout import EXPORT
+from augpitn.runs.store import StoredRun
+from augpitn.toolchain.c_source import read_sources
 
 Route = Literal["direct", "onnx2tf"]
 SUMMARY, TFLITE, LIBRARY = "export.json", "model.tflite", "c"

@@ -5,17 +5,37 @@ from typing import Literal
 
 import numpy as np
 
+from augpitn.compiler.interpreter import run_layer
+from augpitn.compiler.lowering import lower
+from augpitn.compiler.operators import (
+    NO_ACTIVATION,
+    RELU,
+    SAME,
+    Operator,
+    OperatorGraph,
+    Tensor,
+    constant,
+)
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.graph import Graph, Node, Shape
-from augpitn.export.lowering import lower
-from augpitn.export.operators import OperatorGraph, Tensor, constant, operator_for
-from augpitn.export.reference import run_layer
 from augpitn.export.rounding import round_weights
 
 Precision = Literal["int8", "int16x8"]
 
 # How many times as far as calibration shows an activation may go. int16 has steps to spare.
 _HEADROOM = {"int8": 1.5, "int16x8": 3.0}
+_KINDS = {"conv": "CONV_2D", "dense": "FULLY_CONNECTED", "add": "ADD", "mul": "MUL"}
+
+
+def operator_for(node: Node, inputs: tuple[Tensor, ...], output: Tensor) -> Operator:
+    """The TFLite operator that does what a node of the float graph does."""
+    if node.kind == "flatten":
+        shape = constant(f"{node.name}.shape", np.array(output.shape, np.int32))
+        return Operator("RESHAPE", (*inputs, shape), output)
+    options = {"fusedActivationFunction": RELU if node.relu else NO_ACTIVATION}
+    if node.kind == "conv":
+        options |= {"padding": SAME, "strideH": 1, "strideW": 1}
+    return Operator(_KINDS[node.kind], inputs, output, options)
 
 
 def float_operators(graph: Graph) -> OperatorGraph:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from augpitn.compiler.tflite_file import read_tflite, write_tflite
 from augpitn.core.arrays import Floats
 from augpitn.core.errors import ToolchainError
 from augpitn.core.graph import Graph
 from augpitn.export.quantize import Precision
-from augpitn.export.tflite_file import read_tflite, write_tflite
 
 _PRODUCTS = {"int8": "full_integer_quant", "int16x8": "full_integer_quant_with_int16_act"}
 # The converter takes the plain minimum and maximum, so headroom has to come from the data.

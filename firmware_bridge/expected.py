@@ -7,7 +7,7 @@ import numpy as np
 
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT
-from augpitn.export.pipeline import Pipeline
+from augpitn.export.integer_model import Pipeline
 from augpitn.firmware_bridge.protocol import Report
 from augpitn.frontend.context import model_inputs, to_counts
 from augpitn.frontend.detector import detect

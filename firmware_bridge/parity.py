@@ -5,20 +5,20 @@ from contextlib import AbstractContextManager
 import numpy as np
 import pandas as pd
 
+from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.core.arrays import Ints
 from augpitn.core.errors import DeviceError
 from augpitn.core.flags import POOR_QUALITY, Flag, flag_names
-from augpitn.core.metrics import Score, score
 from augpitn.core.progress import Progress, quiet
 from augpitn.export.folder import Export
-from augpitn.export.pipeline import PER_MMHG
-from augpitn.export.reference import probing_inputs, trace
+from augpitn.export.integer_model import PER_MMHG
 from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.expected import expect, pressure_columns
 from augpitn.firmware_bridge.protocol import Report
 from augpitn.firmware_bridge.streaming import Stream, first_wrong_layer
 from augpitn.firmware_bridge.validation import Check, Gate, Validation
 from augpitn.recordings import Recording
+from augpitn.scoring.metrics import Score, score
 
 _PROBES = 16
 

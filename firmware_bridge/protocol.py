@@ -10,7 +10,7 @@ import numpy as np
 from cobs import cobs
 from numpy.typing import ArrayLike
 
-from augpitn.core.c_source import constants_header, read_sources
+from augpitn.toolchain.c_source import constants_header, read_sources
 
 VERSION = 1
 WORD = 4

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from augpitn.compiler.interpreter import trace
 from augpitn.core.arrays import Ints, Mask
 from augpitn.core.progress import Progress
-from augpitn.export.reference import trace
 from augpitn.firmware_bridge.device import Device, reports
 from augpitn.firmware_bridge.expected import Expected
 from augpitn.firmware_bridge.protocol import Report

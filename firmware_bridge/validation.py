@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from augpitn.core.defaults import PARITY_MAX_MMHG, PARITY_RMSE_MMHG
-from augpitn.core.metrics import Score
 from augpitn.core.schema import Schema
+from augpitn.scoring.metrics import Score
 
 
 @dataclass(frozen=True)

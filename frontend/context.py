@@ -10,10 +10,10 @@ import numpy as np
 
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT, Beats
-from augpitn.core.c_source import flags_header, read_sources
-from augpitn.core.compiler import host_library
 from augpitn.core.context_config import INPUT_ONE, ContextConfig
 from augpitn.core.errors import InputError
+from augpitn.toolchain.c_source import flags_header, read_sources
+from augpitn.toolchain.driver import host_library
 
 INT32 = np.iinfo(np.int32)
 # A value this many standard deviations from its mean fills the input's range.

@@ -11,9 +11,9 @@ import numpy as np
 
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT
-from augpitn.core.c_source import flags_header, read_sources
-from augpitn.core.compiler import host_library
 from augpitn.core.sensor import Sensor
+from augpitn.toolchain.c_source import flags_header, read_sources
+from augpitn.toolchain.driver import host_library
 
 _FOLDER = Path(__file__).parent
 _MOST_BEATS_PER_SECOND = 8

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from augpitn.core.arrays import Floats, Ints
-from augpitn.core.beats import FEATURE_COUNT, MAX_WINDOW, TARGETS, Beats
+from augpitn.core.beats import FEATURE_COUNT, MAX_WINDOW, Beats
 from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag, flag_names
+from augpitn.core.targets import TARGETS
 from augpitn.recordings.clock import read_times, seconds_per_unit
 from augpitn.recordings.pressure import join_pressures, read_pressures
 from augpitn.recordings.table import TRIAL_KEY, Column, Table, split_name

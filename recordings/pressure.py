@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from augpitn.core.arrays import Floats
-from augpitn.core.beats import TARGETS
 from augpitn.core.errors import InputError
+from augpitn.core.targets import TARGETS
 from augpitn.recordings.table import Column, Table
 
 Pressures = dict[str, Floats]

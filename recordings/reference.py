@@ -9,6 +9,7 @@ import pandas as pd
 from augpitn.core.arrays import Floats, Mask
 from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag
+from augpitn.core.targets import TARGETS
 from augpitn.frontend.detector import c_constant, detect
 from augpitn.frontend.detector_design import design
 from augpitn.recordings import clock
@@ -143,7 +144,7 @@ def _pressure_beats(
     check_units(table, column, "sbp", sbp[regular])
     usual = pd.DataFrame(measured).rolling(_NEIGHBOURS, center=True, min_periods=1).median()
     is_outlier = (np.abs(measured - usual.to_numpy()) > _OUTLIER_MMHG).any(axis=1)
-    pressures = without_impossible(dict(zip(("sbp", "dbp", "map"), measured.T, strict=True)))
+    pressures = without_impossible(dict(zip(TARGETS, measured.T, strict=True)))
     sound = regular & ~is_outlier & (sbp - dbp >= _LEAST_PULSE_PRESSURE_MMHG)
     sound &= np.isfinite(list(pressures.values())).all(axis=0)
     if not sound.any():

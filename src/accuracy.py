@@ -1,8 +1,8 @@
 """A run's cross-validated accuracy, beside the baselines."""
 
-from augpitn.core.metrics import Score, score
 from augpitn.core.schema import Schema
-from augpitn.core.training import Trained
+from augpitn.core.trained import Trained
+from augpitn.scoring.metrics import Score, score
 
 MODEL = "model"
 

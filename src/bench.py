@@ -4,12 +4,12 @@ from pathlib import Path
 
 from augpitn.boards.build import Toolchain
 from augpitn.boards.description import Board, find_board
+from augpitn.compiler.lowering import load_network
 from augpitn.core.errors import InputError
-from augpitn.core.run import StoredRun
-from augpitn.device_sim.bench import NetworkCost, bench_network
-from augpitn.device_sim.bench_pipeline import FirmwareCost, bench_firmware
+from augpitn.device_sim.firmware_cost import FirmwareCost, bench_firmware
+from augpitn.device_sim.network_cost import NetworkCost, bench_network
 from augpitn.export.folder import open_export
-from augpitn.export.lowering import load_network
+from augpitn.runs.store import StoredRun
 
 _MOST_BYTES = 1 << 26
 

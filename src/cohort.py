@@ -15,16 +15,16 @@ from augpitn.accuracy import MODEL
 from augpitn.boards.description import find_board
 from augpitn.core.errors import AugpitnError, DeviceError, InputError, ToolchainError
 from augpitn.core.files import write_file
-from augpitn.core.metrics import Score
-from augpitn.core.pooling import Pooled, pool
 from augpitn.core.progress import Progress, quiet
 from augpitn.core.recipe import Recipe
-from augpitn.core.run_layout import CHECKS, SUBJECT
 from augpitn.core.schema import Schema
 from augpitn.device_sim.simulator import emulator_name
 from augpitn.export.folder import open_export
 from augpitn.export.quantize import Precision
 from augpitn.run import Run
+from augpitn.runs.layout import CHECKS, SUBJECT
+from augpitn.scoring.metrics import Score
+from augpitn.scoring.pooling import Pooled, pool
 from augpitn.source import Source, StrPath
 from augpitn.subjects import find_subjects, source_of
 
@@ -34,7 +34,7 @@ _DASK_TIMEOUT_S = 10
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Subject(Schema):
+class SubjectResult(Schema):
     name: str
     error: str | None = None
     scores: dict[str, Score] = {}  # noqa: RUF012
@@ -46,7 +46,7 @@ class Subject(Schema):
 
 
 class Cohort(Schema):
-    subjects: tuple[Subject, ...]
+    subjects: tuple[SubjectResult, ...]
     pooled: dict[str, Pooled]
     """By target, over the subjects that did not fail."""
 
@@ -85,7 +85,7 @@ def run_cohort(
     tasks = [
         joblib.delayed(_process)(entries, out / name, options) for name, entries in found.items()
     ]
-    subjects: list[Subject] = []
+    subjects: list[SubjectResult] = []
     progress("Subjects", 0)
     with _workers(min(jobs or joblib.cpu_count(), len(tasks)), dask) as parallel:
         for subject in parallel(tasks):
@@ -122,7 +122,7 @@ def _workers(jobs: int, dask: str | None) -> Iterator[joblib.Parallel]:
         yield joblib.Parallel(-1, return_as="generator_unordered", batch_size=1)
 
 
-def _process(entries: list[Path], folder: Path, options: _Options) -> Subject:
+def _process(entries: list[Path], folder: Path, options: _Options) -> SubjectResult:
     try:
         source = source_of(entries, options.signal, options.rate_hz)
         recipe = repr((source.digests(), options, version("augpitn")))
@@ -131,23 +131,23 @@ def _process(entries: list[Path], folder: Path, options: _Options) -> Subject:
             return _finished(folder, fingerprint) or _chain(source, folder, options, fingerprint)
     except Exception as error:  # Whatever it is, it is one subject's, and the rest go on.
         cause = str(error) if isinstance(error, AugpitnError) else repr(error)
-        return Subject(name=folder.name, error=cause)
+        return SubjectResult(name=folder.name, error=cause)
 
 
-def _finished(folder: Path, fingerprint: str) -> Subject | None:
+def _finished(folder: Path, fingerprint: str) -> SubjectResult | None:
     """Retraining or exporting removes a result, so one that is there is about this model."""
     with suppress(OSError, ValueError, InputError):
-        subject = Subject.model_validate_json((folder / CHECKS / SUBJECT).read_bytes())
+        subject = SubjectResult.model_validate_json((folder / CHECKS / SUBJECT).read_bytes())
         if subject.fingerprint == fingerprint and open_export(Run(folder).stored):
             return subject.model_copy(update={"resumed": True})
     return None
 
 
-def _chain(source: Source, folder: Path, options: _Options, fingerprint: str) -> Subject:
+def _chain(source: Source, folder: Path, options: _Options, fingerprint: str) -> SubjectResult:
     run = Run.train(source, folder, options.recipe)
     run.export(options.precision)
     validation = run.validate(source, sim=options.sim)
-    subject = Subject(
+    subject = SubjectResult(
         name=folder.name,
         error=next(
             (f"{check.name}: {check.detail}" for check in validation.checks if not check.passed),

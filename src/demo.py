@@ -7,13 +7,13 @@ from augpitn.bench import RunCost
 from augpitn.core.errors import InputError
 from augpitn.core.files import replacing
 from augpitn.core.progress import Progress, quiet
-from augpitn.core.run import require_writable
-from augpitn.core.run_layout import MANIFEST
 from augpitn.core.schema import Schema
 from augpitn.export.folder import ExportSummary
 from augpitn.firmware_bridge.validation import Validation
 from augpitn.recordings.synthetic import write_recording
 from augpitn.run import Run
+from augpitn.runs.layout import MANIFEST
+from augpitn.runs.store import require_writable
 
 _BOARD = "sim-m4"
 

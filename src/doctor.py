@@ -6,11 +6,11 @@ from importlib.metadata import PackageNotFoundError, version
 
 from augpitn.boards.build import GCC
 from augpitn.boards.description import known_boards
-from augpitn.core.compiler import host_library
 from augpitn.core.errors import AugpitnError
 from augpitn.core.schema import Schema
 from augpitn.device_sim import qemu
 from augpitn.firmware_bridge.ports import usb_ports
+from augpitn.toolchain.driver import host_library
 
 
 class Finding(Schema):

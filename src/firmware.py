@@ -13,13 +13,13 @@ from augpitn.boards.image import Image
 from augpitn.core.defaults import DEFAULT_BAUD
 from augpitn.core.errors import DeviceError, InputError
 from augpitn.core.files import write_files
-from augpitn.core.run_layout import FIRMWARE
 from augpitn.core.schema import Schema
 from augpitn.device_sim.simulator import Simulator, emulator_name
 from augpitn.export.folder import Export
 from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.ports import only_usb_port
 from augpitn.firmware_bridge.wire import Trace, Wire
+from augpitn.runs.layout import FIRMWARE
 
 # A board that has just been flashed may drop off USB and come back.
 _REAPPEAR_S = 5.0

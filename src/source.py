@@ -8,9 +8,9 @@ from pathlib import Path
 
 from augpitn.core.files import replacing
 from augpitn.core.model import Model
-from augpitn.core.run_layout import require_safe_output
 from augpitn.recordings import Recording, read_recording, write_beats
 from augpitn.recordings.folders import files_read
+from augpitn.runs.layout import require_safe_output
 
 StrPath = str | PathLike[str]
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from augpitn.core.progress import Progress
 from augpitn.core.recipe import Recipe
-from augpitn.core.run import Excerpt, Origin, StoredRun, require_writable, save_run
 from augpitn.recordings import Recording
+from augpitn.runs.store import Excerpt, Origin, StoredRun, require_writable, save_run
 from augpitn.source import Source
 
 _EXCERPT_BEATS, _EXCERPT_S = 30, 30

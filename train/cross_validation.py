@@ -7,10 +7,10 @@ import numpy as np
 from augpitn.core.arrays import Floats, Ints, Mask
 from augpitn.core.beats import Beats
 from augpitn.core.recipe import Recipe
-from augpitn.core.training import HeldOut
+from augpitn.core.trained import HeldOut
 from augpitn.train.baselines import mean_baseline, ridge_baseline
 from augpitn.train.fitting import fit
-from augpitn.train.labels import label_matrix, select_labels
+from augpitn.train.label_selection import label_matrix, select_labels
 from augpitn.train.loop import Tick, part
 
 FOLDS = 5

@@ -13,7 +13,7 @@ from augpitn.core.arrays import Floats
 from augpitn.core.beats import Beats
 from augpitn.core.context_config import INPUT_ONE, ContextConfig
 from augpitn.core.graph import Graph
-from augpitn.core.model import Target
+from augpitn.core.model import Output
 from augpitn.frontend.context import model_inputs
 
 Operator = Callable[[Tensor, Tensor], Tensor]
@@ -43,10 +43,10 @@ class Examples:
     rows: Tensor
     """Where each beat lies among all the examples, if these are a batch of them."""
     context: ContextConfig
-    targets: tuple[Target, ...]
+    targets: tuple[Output, ...]
 
     @classmethod
-    def of(cls, beats: Beats, context: ContextConfig, targets: tuple[Target, ...]) -> Self:
+    def of(cls, beats: Beats, context: ContextConfig, targets: tuple[Output, ...]) -> Self:
         """The usable beats. No pair spans two trials, or a beat that is left out."""
         usable = beats.usable
         labels = [(beats.pressure_mmhg[t.name] - t.offset_mmhg) / t.scale_mmhg for t in targets]

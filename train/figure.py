@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from augpitn.core.arrays import Floats, Ints
-from augpitn.core.metrics import score
+from augpitn.scoring.metrics import score
 
 COLOURS = ("black", "darkorange")
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from augpitn.core.arrays import Floats
 from augpitn.core.beats import Beats
-from augpitn.core.model import Model, Target
+from augpitn.core.model import Model, Output
 from augpitn.core.recipe import Recipe
 from augpitn.frontend import context as context_stage
 from augpitn.train.default import SETTINGS, Settings, fit_context, fit_default
 from augpitn.train.examples import Examples, in_batches, input_rows, input_tensors
 from augpitn.train.loop import Tick, repeatable, untimed
-from augpitn.train.networks import Network
+from augpitn.train.networks import Architecture
 from augpitn.train.published import fit_published
 
 # Labels that barely vary are not magnified beyond this.
@@ -22,7 +22,7 @@ SMALLEST_SCALE_MMHG = 0.1
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    network: Network
+    network: Architecture
     """The torch module that the model's graph was folded from."""
 
     def outputs(self, rows: Floats) -> Floats:
@@ -44,7 +44,7 @@ def fit(
     default = recipe.model == "default"
     context = fit_context(beats, settings) if default else context_stage.fit(beats)
     examples = Examples.of(beats, context, targets)
-    network: Network
+    network: Architecture
     with repeatable(recipe.seed):
         if default:
             network = fit_default(examples, recipe, settings, effort, tick)
@@ -53,9 +53,9 @@ def fit(
     return Fitted(Model(targets, context, network.graph()), network)
 
 
-def standardised(beats: Beats) -> tuple[Target, ...]:
+def standardised(beats: Beats) -> tuple[Output, ...]:
     return tuple(
-        Target(
+        Output(
             name=name,
             offset_mmhg=float(np.nanmean(column)),
             scale_mmhg=max(float(np.nanstd(column)), SMALLEST_SCALE_MMHG),

@@ -12,7 +12,7 @@ from augpitn.core.graph import Graph, Kind, Node
 KERNEL_SIDES = (1, 3)
 
 
-class Network(nn.Module):
+class Architecture(nn.Module):
     """Maps features and a folded waveform, channels last, to one value per target."""
 
     def __init__(self, context: ContextConfig) -> None:
@@ -89,7 +89,7 @@ class TemporalBlock(nn.Module):
         ]
 
 
-class Pitn(Network):
+class Pitn(Architecture):
     """A temporal block, then a regression head conditioned on the physiological features."""
 
     def __init__(
@@ -130,7 +130,7 @@ class Pitn(Network):
         ]
 
 
-class DeepONet(Network):
+class DeepONet(Architecture):
     """Equation 5: a sum of products of a branch on the waveform and a trunk on the features."""
 
     def __init__(self, context: ContextConfig, targets: int, width: int) -> None:

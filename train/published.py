@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from augpitn.core.model import Target
+from augpitn.core.model import Output
 from augpitn.core.recipe import Recipe
 from augpitn.frontend.context import REACH_SD
 from augpitn.train import losses
 from augpitn.train.examples import Examples
 from augpitn.train.loop import Objective, Schedule, Tick, descend, part
-from augpitn.train.networks import DeepONet, Network, Pitn
+from augpitn.train.networks import Architecture, DeepONet, Pitn
 
 # The paper gives these, with η and ε in standard deviations of the input.
 ETA = EPSILON = 0.2 / REACH_SD
@@ -30,9 +30,9 @@ def fit_published(
     recipe: Recipe,
     effort: float,
     tick: Tick,
-) -> Network:
+) -> Architecture:
     context, targets = examples.context, examples.targets
-    network: Network
+    network: Architecture
     objective: Objective
     if recipe.model in ("deeponet", "pi-deeponet"):
         network = DeepONet(context, len(targets), WIDTH)
@@ -59,23 +59,23 @@ def fit_published(
     return network
 
 
-def labels_only(network: Network, batch: Examples) -> Tensor:
+def labels_only(network: Architecture, batch: Examples) -> Tensor:
     rows = batch.labelled
     return losses.mse(network(batch.features[rows], batch.waveform[rows]), batch.labels[rows])
 
 
-def physics_informed(network: Network, batch: Examples) -> Tensor:
+def physics_informed(network: Architecture, batch: Examples) -> Tensor:
     return _base_loss(network(batch.features, batch.waveform), batch)
 
 
-def augpitn_a(student: Pitn, teacher: Network, beta: float, batch: Examples) -> Tensor:
+def augpitn_a(student: Pitn, teacher: Architecture, beta: float, batch: Examples) -> Tensor:
     representation = student.block(batch.waveform)
     predicted = student.output(student.embed(batch.features, representation))
     supervision = losses.supervision_a(teacher, batch.features, representation, batch.labels)
     return losses.augpitn_loss(_base_loss(predicted, batch), supervision, beta)
 
 
-def augpitn_b(student: Pitn, teacher: Network, beta: float, batch: Examples) -> Tensor:
+def augpitn_b(student: Pitn, teacher: Architecture, beta: float, batch: Examples) -> Tensor:
     predicted = student(batch.features, batch.waveform)
     supervision = losses.supervision_b(predicted, teacher(batch.features, batch.waveform))
     return losses.augpitn_loss(_base_loss(predicted, batch), supervision, beta)
@@ -84,7 +84,7 @@ def augpitn_b(student: Pitn, teacher: Network, beta: float, batch: Examples) -> 
 class PitnFull(nn.Module):
     """L_clean + L_adv + L_con + γ L_physics, and the LayerNorm that only PGD samples pass."""
 
-    def __init__(self, network: Pitn, targets: tuple[Target, ...]) -> None:
+    def __init__(self, network: Pitn, targets: tuple[Output, ...]) -> None:
         super().__init__()
         self.network = network
         self.auxiliary_norm = nn.LayerNorm(list(network.shapes["waveform"]))

@@ -10,12 +10,12 @@ import pandas as pd
 from augpitn.core.arrays import Floats
 from augpitn.core.beats import Beats
 from augpitn.core.errors import InputError
-from augpitn.core.metrics import score
 from augpitn.core.progress import Progress, quiet
 from augpitn.core.recipe import Recipe
+from augpitn.scoring.metrics import score
 from augpitn.train.figure import draw_figure_3
 from augpitn.train.fitting import fit
-from augpitn.train.labels import keep_labels, published_rows, scored_rows, trainable
+from augpitn.train.label_selection import keep_labels, published_rows, scored_rows, trainable
 from augpitn.train.loop import Tick, part
 
 SEEDS = 5

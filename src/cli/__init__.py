@@ -2,12 +2,14 @@
 
 import signal
 import sys
+from importlib import import_module
 from importlib.metadata import version
+from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-from augpitn.cli import data, deploy, explore, model, study
+from augpitn.cli import commands
 from augpitn.cli.output import fail
 from augpitn.core.errors import AugpitnError, InputError
 
@@ -21,12 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    *(explore.demo, data.beats, model.train, model.predict, model.export),
-    *(deploy.build, deploy.flash, deploy.sim, deploy.validate, deploy.bench),
-    *(study.report, study.cohort, study.reproduce, data.datasets, explore.boards, explore.doctor),
-):
-    app.command()(command)
+for module in iter_modules(commands.__path__):
+    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
 
 
 def _print_version(asked: bool) -> None:

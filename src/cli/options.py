@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from augpitn.core.recipe import Labels, ModelName
+from augpitn.core.targets import TARGETS
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder that `train` made.")]
 Recording = Annotated[
@@ -24,6 +25,14 @@ UnitsPerCount = Annotated[
     Option(metavar="X", help="What one count of your ADC is worth in the file's units."),
 ]
 
+Targets = Annotated[
+    list[str] | None,
+    Option(
+        "--target",
+        metavar="|".join(TARGETS),
+        help="May be repeated. By default, every pressure that the file has.",
+    ),
+]
 Model = Annotated[ModelName, Option(help="The default recipe, or one of the paper's models.")]
 LabelRule = Annotated[Labels, Option(help="Fit every label, or one per mmHg as the paper does.")]
 Seed = Annotated[
@@ -42,3 +51,7 @@ Toolchain = Annotated[
     Literal["zig", "gcc"], Option(help="zig comes with pip; gcc is arm-none-eabi-gcc.")
 ]
 Json = Annotated[bool, Option("--json", help="Put one JSON object on stdout.")]
+
+
+def target_names(targets: list[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.lower() for name in targets or ()))

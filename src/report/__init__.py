@@ -10,12 +10,12 @@ from augpitn.accuracy import MODEL, Accuracy
 from augpitn.bench import bench_run
 from augpitn.boards.description import Board
 from augpitn.core.errors import InputError
-from augpitn.core.metrics import CAVEAT
-from augpitn.core.run import StoredRun
-from augpitn.core.run_layout import CHECKS, EXPORT, STREAMED, VERDICT
 from augpitn.export.folder import SUMMARY, open_export
 from augpitn.firmware_bridge.validation import Validation
 from augpitn.report import plots
+from augpitn.runs.layout import CHECKS, EXPORT, STREAMED, VERDICT
+from augpitn.runs.store import StoredRun
+from augpitn.scoring.metrics import CAVEAT
 
 
 def render_report(run: StoredRun, board: Board) -> str:

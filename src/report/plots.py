@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 
 from augpitn.core.arrays import Floats
 from augpitn.core.flags import flag_names
-from augpitn.core.metrics import score
-from augpitn.core.run import Excerpt
 from augpitn.core.sensor import Sensor
 from augpitn.frontend.detector import WAVEFORM_RATE_HZ, detect
+from augpitn.runs.store import Excerpt
+from augpitn.scoring.metrics import score
 
 _BLUE, _ORANGE, _RED, _GREY = "#1f6fb2", "#e08a1e", "#c0392b", "#7a7a7a"
 _WIDTH_IN, _DPI = 10, 130

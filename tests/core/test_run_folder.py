@@ -10,10 +10,10 @@ import pytest
 import augpitn
 from augpitn.core.errors import InputError
 from augpitn.core.files import write_files
-from augpitn.core.run import open_run, save_run
 from augpitn.export.folder import open_export
 from augpitn.frontend.context import model_inputs, to_counts
 from augpitn.frontend.detector import detect
+from augpitn.runs.store import open_run, save_run
 
 from commands import contents
 

@@ -9,12 +9,12 @@ import onnxruntime
 import pytest
 
 import augpitn
-from augpitn.core.c_source import read_sources
+from augpitn.compiler.runtimes import run_litert
+from augpitn.compiler.tflite_file import read_tflite
 from augpitn.core.errors import CheckError, InputError
-from augpitn.core.run import save_run
-from augpitn.export.runtimes import run_litert
-from augpitn.export.tflite_file import read_tflite
 from augpitn.frontend.context import to_counts
+from augpitn.runs.store import save_run
+from augpitn.toolchain.c_source import read_sources
 
 from commands import contents
 from programs import needs_tflite_micro, program, sanitized

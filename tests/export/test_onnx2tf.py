@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.export.folder import open_export
-from augpitn.export.reference import probing_inputs, trace
 
 pytestmark = pytest.mark.onnx2tf
 

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from augpitn.compiler.arena import plan_arena
+from augpitn.compiler.interpreter import trace
+from augpitn.compiler.lowering import lower
+from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.context_config import INPUT_ONE
 from augpitn.core.graph import Graph, Node
-from augpitn.export.arena import plan_arena
 from augpitn.export.fidelity import fine_inputs
-from augpitn.export.lowering import lower
-from augpitn.export.pipeline import Pipeline
+from augpitn.export.integer_model import Pipeline
 from augpitn.export.quantize import quantize
-from augpitn.export.reference import trace
 from augpitn.export.rounding import round_weights
-from augpitn.export.tflite_file import write_tflite
 
 from random_networks import Builder
 

@@ -9,9 +9,9 @@ import pytest
 import augpitn
 from augpitn.boards.description import find_board
 from augpitn.boards.image import Image
+from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.core.errors import DeviceError
 from augpitn.export.folder import open_export
-from augpitn.export.reference import probing_inputs, trace
 from augpitn.firmware_bridge import ports
 from augpitn.firmware_bridge.validation import junit_xml
 

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from augpitn.core.c_source import read_sources
 from augpitn.firmware_bridge.protocol import (
     DELIMITER,
     FRAME_BYTES,
@@ -23,6 +22,7 @@ from augpitn.firmware_bridge.protocol import (
     message,
     words,
 )
+from augpitn.toolchain.c_source import read_sources
 
 from programs import sanitized
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from augpitn.core.beats import Beats
-from augpitn.core.c_source import flags_header, read_sources
-from augpitn.core.compiler import compile_c, zig
 from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag
 from augpitn.frontend import context
 from augpitn.recordings import read_recording
+from augpitn.toolchain.c_source import flags_header, read_sources
+from augpitn.toolchain.driver import compile_c, zig
 
 SHIFTS = (1, 3, 5)
 INT32 = np.iinfo(np.int32)

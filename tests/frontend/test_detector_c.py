@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from augpitn.core.c_source import read_sources
-from augpitn.core.compiler import Compiler, compile_c
 from augpitn.frontend.detector import config_words, detect, device_sources, host_sources
 from augpitn.frontend.detector_design import design
 from augpitn.recordings.synthetic import simulate
+from augpitn.toolchain.c_source import read_sources
+from augpitn.toolchain.driver import Compiler, compile_c
 
 INT32 = np.iinfo(np.int32)
 

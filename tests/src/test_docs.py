@@ -12,7 +12,7 @@ import typer
 
 from augpitn.boards.description import find_board, known_boards
 from augpitn.cli import app
-from augpitn.core.compiler import STRICT_C99
+from augpitn.toolchain.driver import STRICT_C99
 
 from commands import cli
 from programs import program

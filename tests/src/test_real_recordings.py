@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import augpitn
+from augpitn.compiler.interpreter import probing_inputs, trace
+from augpitn.compiler.runtimes import run_tflite_micro
 from augpitn.export.folder import open_export
-from augpitn.export.reference import probing_inputs, trace
-from augpitn.export.runtimes import run_tflite_micro
 from augpitn.frontend.context import model_inputs
 
 from programs import needs_tflite_micro

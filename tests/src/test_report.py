@@ -2,7 +2,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 import augpitn
-from augpitn.core.run import save_run
+from augpitn.runs.store import save_run
 
 
 class Page(HTMLParser):

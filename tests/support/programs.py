@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from augpitn.core.compiler import Compiler, compile_c
-from augpitn.export.runtimes import has_tflite_micro
+from augpitn.compiler.runtimes import has_tflite_micro
+from augpitn.toolchain.driver import Compiler, compile_c
 
 needs_tflite_micro = pytest.mark.skipif(
     not has_tflite_micro(), reason="PyPI has tflite-micro only for Linux on x86-64"

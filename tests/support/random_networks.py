@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from augpitn.export.operators import SAME, VALID, Operator, OperatorGraph, Tensor, constant
+from augpitn.compiler.operators import SAME, VALID, Operator, OperatorGraph, Tensor, constant
 
 KINDS = ("CONV_2D", "FULLY_CONNECTED", "MAX_POOL_2D", "ADD", "MUL", "TRANSPOSE")
 

@@ -7,12 +7,12 @@ import torch
 from torch.nn import functional
 
 from augpitn.core.flags import Flag
-from augpitn.core.metrics import rmse
 from augpitn.core.recipe import ModelName, Recipe
 from augpitn.frontend import context
+from augpitn.scoring.metrics import rmse
 from augpitn.train.examples import Examples, input_rows
 from augpitn.train.fitting import fit, standardised
-from augpitn.train.labels import keep_labels, label_matrix
+from augpitn.train.label_selection import keep_labels, label_matrix
 from augpitn.train.networks import DeepONet, Inception, Rounding, TemporalBlock
 
 

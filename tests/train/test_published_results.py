@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from augpitn.core.metrics import score
+from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.recipe import Recipe
-from augpitn.export.pipeline import Pipeline
+from augpitn.export.integer_model import Pipeline
 from augpitn.export.quantize import quantize
-from augpitn.export.tflite_file import write_tflite
 from augpitn.frontend.context import model_inputs
 from augpitn.recordings import read_recording
+from augpitn.scoring.metrics import score
 from augpitn.train import reproduce
 from augpitn.train.examples import input_rows
 from augpitn.train.fitting import fit
-from augpitn.train.labels import keep_labels, published_rows, scored_rows
+from augpitn.train.label_selection import keep_labels, published_rows, scored_rows
 
 
 @pytest.mark.parametrize(

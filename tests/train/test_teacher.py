@@ -8,7 +8,7 @@ from augpitn.train import losses
 from augpitn.train.default import Settings, fit_context
 from augpitn.train.examples import Examples
 from augpitn.train.fitting import standardised
-from augpitn.train.labels import keep_labels
+from augpitn.train.label_selection import keep_labels
 from augpitn.train.readout import label_importance, noise_variance
 from augpitn.train.teacher import TeacherSettings, fit_teacher
 

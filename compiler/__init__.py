@@ -1,0 +1,1 @@
+"""A compiler from any integer `.tflite` to C. It knows nothing of blood pressure."""

@@ -1,0 +1,1 @@
+"""Agreement between predicted and reference pressures, for one person and for many."""

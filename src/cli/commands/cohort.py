@@ -1,0 +1,63 @@
+"""`augpitn cohort`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import augpitn
+from augpitn.cli import options
+from augpitn.cli.output import fail, print_json, progress_bar
+from augpitn.core.errors import CheckError
+from augpitn.core.recipe import Recipe
+
+
+def cohort(
+    folder: Annotated[Path, Argument(help="Holds a file or a folder for each subject.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="Gets a run for each subject. A rerun resumes.")
+    ],
+    sim: Annotated[str, Option(metavar="BOARD", help="The emulator to validate in.")] = "sim-m4",
+    jobs: Annotated[
+        int | None, Option(min=1, metavar="N", help="Processes. By default, one per core.")
+    ] = None,
+    dask: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")
+    ] = None,
+    targets: options.Targets = None,
+    model: options.Model = "default",
+    labels: options.LabelRule = "all",
+    seed: options.Seed = 0,
+    precision: options.Precision = "int8",
+    signal: options.Signal = None,
+    rate: options.Rate = None,
+    json: options.Json = False,
+) -> None:
+    """Train, export and validate a folder of subjects."""
+    from augpitn.cli.text.cohort import print_cohort
+
+    recipe = Recipe(model, options.target_names(targets), labels, seed)
+    with progress_bar() as progress:
+        summary = augpitn.run_cohort(
+            folder,
+            out,
+            recipe,
+            precision=precision,
+            sim=sim,
+            signal=signal,
+            rate_hz=rate,
+            jobs=jobs,
+            dask=dask,
+            progress=progress,
+        )
+    if json:
+        print_json(summary)
+    else:
+        print_cohort(summary)
+    if failed := [subject.name for subject in summary.subjects if subject.error]:
+        fail(
+            CheckError(
+                f"{len(failed)} of {len(summary.subjects)} subjects failed: {', '.join(failed)}"
+            ),
+            json_printed=json,
+        )

@@ -1,0 +1,1 @@
+"""The C compiler driver, and C sources in memory."""
