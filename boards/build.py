@@ -10,6 +10,7 @@ from augpitn.boards import virtual_uart
 from augpitn.boards.description import Board
 from augpitn.boards.image import Image
 from augpitn.core.errors import InputError, ToolchainError, require_choice
+from augpitn.frontend.sensors.port import sensor_sources
 from augpitn.toolchain.c_source import Sources, constants_header, read_sources, templates
 from augpitn.toolchain.driver import Compiler, compile_c, zig
 
@@ -31,7 +32,8 @@ def build_firmware(
     """The library's model called `name`, behind the protocol. Refuses what does not fit."""
     unused = {"bench.c"} if board.uart else {"bench.c", "receive.c"}
     firmware = {file: text for file, text in read_sources(_FIRMWARE).items() if file not in unused}
-    sources = {**library, **firmware, **read_sources(board.chip.folder), **_headers(board, name)}
+    sources = {**sensor_sources(), **library, **firmware}
+    sources |= read_sources(board.chip.folder) | _headers(board, name)
     image = _link(sources, board, toolchain)
     require_fit(board, len(image.binary), image.static_ram_bytes + STACK_BYTES)
     return image.sealed() if board.chip.sealed_boot else image

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "augpitn_flash.h"
+#include "augpitn_sensor.h"
 #include "board.h"
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
@@ -15,8 +17,20 @@ uint32_t chip_start(void);
 uint32_t chip_ticks(void);
 void chip_write(const uint8_t *bytes, size_t count);
 
-/* The next byte received. Sleeps until there is one. */
+/* The next byte received, or -1 if none is waiting. */
 int chip_read(void);
+
+/* Time since the start, for timeouts. It wraps at 2^32. */
+uint32_t chip_milliseconds(void);
+
+/* Sleep until a byte is waiting, or for about this long at most. It may return sooner. */
+void chip_sleep(uint32_t milliseconds);
+
+/* The two slots. The core may stall during an erase or a write, and miss bytes that arrive. */
+extern const augpitn_flash chip_flash;
+
+/* The board's sensor, or NULL if its description has none. */
+extern const augpitn_sensor *const chip_sensor;
 
 /* A chip with a UART interrupt hands each byte to receive.c, which provides chip_read. */
 void chip_uart_interrupt(void);

@@ -1,0 +1,1 @@
+"""The sensor port of the device library, and the drivers on it."""
