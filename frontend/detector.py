@@ -1,7 +1,6 @@
 """The device's beat detector, run on the host."""
 
 import ctypes
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,13 +11,22 @@ import numpy as np
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT
 from augpitn.core.sensor import Sensor
-from augpitn.toolchain.c_source import flags_header, read_sources
+from augpitn.toolchain.c_source import constants_header, flags_header, read_sources
 from augpitn.toolchain.driver import host_library
 
 _FOLDER = Path(__file__).parent
 _MOST_BEATS_PER_SECOND = 8
 
 WAVEFORM_RATE_HZ = 31.25
+LONGEST_WINDOW = 64
+"""The most samples of a beat's waveform that the detector keeps."""
+COUNTS_PER_HZ = 1024
+COUNTS_PER_BPM = 256
+TICK = 256
+"""The C counts time in this many parts of a tick."""
+COEFFICIENT_BITS = 28
+GUARD_BITS = 8
+"""The filter keeps this many bits below the pulse's last, or its rounding would ring."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +44,22 @@ class Detections:
 
 def device_sources() -> dict[str, str]:
     """The C files that make up the detector."""
-    return read_sources(_FOLDER / "c", "augpitn_detector*.[ch]") | flags_header()
+    constants = constants_header(
+        "augpitn_detector_constants",
+        features=FEATURE_COUNT,
+        longest_window=LONGEST_WINDOW,
+        waveform_samples_in_4_s=round(4 * WAVEFORM_RATE_HZ),
+        counts_per_hz=COUNTS_PER_HZ,
+        counts_per_bpm=COUNTS_PER_BPM,
+        tick=TICK,
+        coefficient_bits=COEFFICIENT_BITS,
+        guard_bits=GUARD_BITS,
+    )
+    return read_sources(_FOLDER / "c", "augpitn_detector*.[ch]") | constants | flags_header()
 
 
 def host_sources() -> dict[str, str]:
     return device_sources() | read_sources(_FOLDER / "host", "augpitn_detector*.c")
-
-
-@cache
-def c_constant(name: str) -> int:
-    """A number that `augpitn_detector.h` defines."""
-    header = (_FOLDER / "c" / "augpitn_detector.h").read_text("utf-8")
-    return int(re.findall(rf"#define AUGPITN_{name} (\d+)", header)[0])
 
 
 def setting(sensor: Sensor, name: str) -> int:
@@ -63,7 +75,7 @@ def config_words(sensor: Sensor) -> Ints:
 
 def pulse_per_count(decimation: int, shift: int, gain: int) -> float:
     """The counts of filtered pulse that one ADC count becomes."""
-    return float(decimation**3 * abs(gain) / 2 ** (shift + c_constant("GUARD_BITS")))
+    return float(decimation**3 * abs(gain) / 2 ** (shift + GUARD_BITS))
 
 
 def sensor_gain(sensor: Sensor) -> float:
@@ -75,7 +87,7 @@ def resolution(sensor: Sensor) -> Floats:
     height = sensor.units_per_count / sensor_gain(sensor)
     if setting(sensor, "integrate"):
         height *= setting(sensor, "decimation") / sensor.rate_hz
-    rates = [1 / c_constant("COUNTS_PER_HZ"), 1 / c_constant("COUNTS_PER_BPM")]
+    rates = [1 / COUNTS_PER_HZ, 1 / COUNTS_PER_BPM]
     return np.array([height, *rates, *[height] * setting(sensor, "window")])
 
 

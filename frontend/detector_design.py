@@ -9,8 +9,12 @@ import numpy as np
 from augpitn.core.arrays import Ints
 from augpitn.core.sensor import Sensor
 from augpitn.frontend.detector import (
+    COEFFICIENT_BITS,
+    COUNTS_PER_BPM,
+    GUARD_BITS,
+    LONGEST_WINDOW,
+    TICK,
     WAVEFORM_RATE_HZ,
-    c_constant,
     detect,
     pulse_per_count,
     sensor_gain,
@@ -115,10 +119,10 @@ def _draft(
         "high_pass": _section("highpass", band.low_hz, tick_hz),
         "low_pass": _section("lowpass", band.high_hz, tick_hz),
         "delay": round(delay),
-        "second": round(tick_hz * c_constant("TICK")),
+        "second": round(tick_hz * TICK),
         "window": _SHORTEST_WINDOW,
         "flat_ticks": max(1, round(1.5 * (found.still_s - 1 / rate_hz) * tick_hz)),
-        "flat_slope": round(adc_step * 2 ** c_constant("GUARD_BITS")),
+        "flat_slope": round(adc_step * 2**GUARD_BITS),
         "min_amplitude": 0,
         "max_amplitude": _NO_LIMIT,
     }
@@ -129,17 +133,17 @@ def _section(kind: str, corner_hz: float, tick_hz: float) -> tuple[int, ...]:
     from scipy.signal import butter
 
     b, a = butter(2, corner_hz, kind, fs=tick_hz)
-    return tuple(round(value * 2 ** c_constant("COEFFICIENT_BITS")) for value in (b[0], *a[1:]))
+    return tuple(round(value * 2**COEFFICIENT_BITS) for value in (b[0], *a[1:]))
 
 
 def _limits(clean_values: Ints, least_amplitude: float) -> dict[str, int]:
     """The window and the range of amplitudes that suit the clean beats."""
     amplitude, _, heart_rate = clean_values[:, :3].T
-    longest_s = 60 * c_constant("COUNTS_PER_BPM") / np.quantile(heart_rate, 0.01)
+    longest_s = 60 * COUNTS_PER_BPM / np.quantile(heart_rate, 0.01)
     window = math.ceil(longest_s * _WINDOW_MARGIN * WAVEFORM_RATE_HZ)
     small, large = np.quantile(amplitude, [0.1, 0.7])
     return {
-        "window": min(max(window, _SHORTEST_WINDOW), c_constant("LONGEST_WINDOW")),
+        "window": min(max(window, _SHORTEST_WINDOW), LONGEST_WINDOW),
         "min_amplitude": round(max(small / 4, least_amplitude)),
         "max_amplitude": round(large * 3),
     }

@@ -12,7 +12,14 @@ from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag, flag_names
 from augpitn.core.targets import TARGETS
 from augpitn.recordings.clock import read_times, seconds_per_unit
-from augpitn.recordings.pressure import join_pressures, read_pressures
+from augpitn.recordings.labels import numbered
+from augpitn.recordings.pressure import (
+    Pressures,
+    has_reading,
+    held_readings,
+    join_pressures,
+    read_pressures,
+)
 from augpitn.recordings.table import TRIAL_KEY, Column, Table, split_name
 
 _FEATURES = [f"phys_feat_{number + 1}" for number in range(FEATURE_COUNT)]
@@ -32,12 +39,14 @@ def read_beat_table(table: Table, notes: list[str]) -> Beats:
         )
     values = np.column_stack([_filled(table, name) for name in _value_names(window)])
     time = table.find("time", "the time")
+    pressures = read_pressures(table, notes)
     return Beats(
         trial=_trials(table),
         values=values,
-        pressure_mmhg=read_pressures(table, notes),
+        pressure_mmhg=pressures,
         flags=_flags(table),
         time_s=read_times(table, time) * (seconds_per_unit(time) or 1) if time else None,
+        reading=numbered(_readings(table, pressures)) if pressures else None,
     )
 
 
@@ -51,24 +60,39 @@ def write_beats(beats: Beats, path: Path) -> None:
         columns["flags"] = [flag_names(flags) for flags in beats.flags]
     columns |= {name: values.pop(name) for name in _FEATURES}
     columns |= {name: beats.pressure_mmhg[name] for name in TARGETS if name in beats.pressure_mmhg}
+    if beats.reading is not None:
+        columns["cuff_reading"] = [number + 1 or "" for number in beats.reading]
     frame = pd.DataFrame(columns | values)
     frame.to_csv(path, index=False, float_format="%.12g", lineterminator="\n")
 
 
 def join(parts: list[Beats]) -> Beats:
-    """The beats of several files, padded to the longest window, with their trials kept apart."""
+    """The beats of several files, padded to the longest window. Trials and readings stay apart."""
     width = max(part.values.shape[1] for part in parts)
-    firsts = np.cumsum([0, *(part.trial.max(initial=-1) + 1 for part in parts)])
     times = [part.time_s for part in parts if part.time_s is not None]
+    readings = [np.full(len(p), -1) if p.reading is None else p.reading for p in parts]
     return Beats(
-        trial=np.concatenate([part.trial + firsts[n] for n, part in enumerate(parts)]),
+        trial=_counted_on([part.trial for part in parts]),
         values=np.vstack(
             [np.pad(p.values, [(0, 0), (0, width - p.values.shape[1])]) for p in parts]
         ),
         pressure_mmhg=join_pressures([(len(part), part.pressure_mmhg) for part in parts]),
         flags=np.concatenate([part.flags for part in parts]),
         time_s=np.concatenate(times) if len(times) == len(parts) else None,
+        reading=numbered(_counted_on(readings)),
     )
+
+
+def _counted_on(parts: list[Ints]) -> Ints:
+    """End to end, with each part's numbers following those of the part before. -1 stays."""
+    firsts = np.cumsum([0, *(part.max(initial=-1) + 1 for part in parts)])
+    return np.concatenate([np.where(p < 0, -1, p + firsts[n]) for n, p in enumerate(parts)])
+
+
+def _readings(table: Table, pressures: Pressures) -> Ints:
+    if (column := table.find("cuffreading", "the cuff reading")) is None:
+        return held_readings(pressures)
+    return np.where(has_reading(pressures), pd.factorize(table.numbers(column))[0], -1)
 
 
 def _value_names(window: int) -> list[str]:

@@ -1,22 +1,26 @@
 """Gives each beat the reference pressure that belongs to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from augpitn.core.arrays import Floats
+from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import Beats
+from augpitn.core.cuff import CuffReadings
 from augpitn.core.errors import InputError
+from augpitn.core.targets import TARGETS
 from augpitn.recordings.clock import seconds_between
 from augpitn.recordings.lag import BEAT_REACH_S, find_lag, nearest
-from augpitn.recordings.pressure import Pressures
+from augpitn.recordings.pressure import Pressures, equal_runs, has_reading, held_readings
 from augpitn.recordings.reference import Readings, read_reference
 
 # Readings further apart than the slowest beat come from a cuff, which takes a while to measure.
 _SLOWEST_BEAT_S = 2.5
 _CUFF_REACH_S = 10.0
+_CALIBRATION_REACH_S = 600.0
 _FEWEST_TO_JUDGE = 20
 _LEAST_MATCHED = 0.8
 
@@ -30,43 +34,44 @@ class Pulses:
     """On the clock that is to be matched."""
     origin: pd.Timestamp | None = None
     """The date at which `time_s` is zero, if the recording has dates."""
+    name: str = "the recording"
+
+    @property
+    def is_on_one_clock(self) -> bool:
+        return bool((np.diff(self.time_s) > 0).all() and np.isfinite(self.time_s).all())
 
 
-def labels_from(path: Path, pulses: Pulses, recording: str, notes: list[str]) -> Pressures:
-    """The beats' pressures, from a reference file."""
-    readings = read_reference(path, notes)
-    if not (np.diff(pulses.time_s) > 0).all():
-        raise InputError(
-            f"{recording} has no time that rises from start to end, so {path} cannot be aligned "
-            "with it: put it on one clock, or put the pressures in the same file"
-        )
-    if len(pulses.time_s) and len(readings.time):
-        readings = replace(readings, time=_on_clock(readings, pulses))
-    return label(pulses, readings, notes)
+@dataclass(frozen=True)
+class Labels:
+    """What one reference says of each beat."""
+
+    pressure_mmhg: Pressures
+    reading: Ints
+    """As `Beats.reading`."""
+    distance_s: Floats
+    """From the beat to its cuff reading. It is zero for a pressure measured on the beat itself."""
+    source: str
+    """What was taken as the reference, in words."""
 
 
-def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Pressures:
+def labels_from(path: Path, pulses: Pulses, notes: list[str]) -> Labels:
+    return label(pulses, _on_clock(read_reference(path, notes), pulses, _CUFF_REACH_S), notes)
+
+
+def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Labels:
     """The beats' pressures, from readings that are timed in seconds on the same clock."""
-    beat_s = pulses.time_s
-    if len(beat_s) < 2 or not len(readings.time):
-        return {target: np.full(len(beat_s), np.nan) for target in readings.pressure_mmhg}
-    order = np.argsort(readings.time, kind="stable")
-    reading_s = readings.time[order]
-    pressures = {target: values[order] for target, values in readings.pressure_mmhg.items()}
+    beat_s, reading_s, pressures = pulses.time_s, readings.time, readings.pressure_mmhg
+    source, count = readings.source, len(beat_s)
+    if count < 2 or not len(reading_s):
+        blank = {target: np.full(count, np.nan) for target in pressures}
+        return Labels(blank, np.full(count, -1), np.zeros(count), source)
 
-    spacings_s = np.diff(reading_s) if len(reading_s) > 1 else np.array([np.inf])
-    # Cuff readings often come in twos and threes, so it takes most of them to be beats.
-    spacing_s = float(np.quantile(spacings_s, 0.75, method="lower"))
     period_s = float(np.median(np.diff(beat_s)))
-    if spacing_s >= _SLOWEST_BEAT_S:
+    if is_cuff := _is_sparse(reading_s):
         lag_s, reach_s = 0.0, _CUFF_REACH_S
-        notes.append(
-            f"{readings.path.name}: each of {len(reading_s)} readings labels the beats "
-            f"within {reach_s:g} s of it"
-        )
-    elif _is_on_a_timer(spacings_s, np.diff(beat_s)):
+    elif _is_on_a_timer(np.diff(reading_s), np.diff(beat_s)):
         # A monitor's numbers, logged on a timer: those on show in mid-beat are the beat's.
-        lag_s, reach_s = -period_s / 2, max(spacing_s, BEAT_REACH_S)
+        lag_s, reach_s = -period_s / 2, max(np.quantile(np.diff(reading_s), 0.75), BEAT_REACH_S)
     else:
         lag_s = find_lag(beat_s, pulses.beats.features[:, 0], reading_s, _pulse_size(pressures))
         reach_s = min(BEAT_REACH_S, period_s / 3)
@@ -75,8 +80,72 @@ def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Pressures:
         notes.append(f"{readings.path.name}: the pulse lags the reference by {lag_s:.2f} s")
 
     partner = nearest(reading_s, beat_s - lag_s)
-    reached = np.abs(beat_s - lag_s - reading_s[partner]) <= reach_s
-    return {name: np.where(reached, values[partner], np.nan) for name, values in pressures.items()}
+    distance_s = np.abs(beat_s - lag_s - reading_s[partner])
+    labels = {t: np.where(distance_s <= reach_s, p[partner], np.nan) for t, p in pressures.items()}
+    if not is_cuff:
+        reading = held_readings(labels)
+        return Labels(labels, reading, np.where(reading < 0, 0, _CUFF_REACH_S), source)
+    reading = np.where(has_reading(labels), _observations(pressures)[partner], -1)
+    notes.append(
+        f"{readings.path.name}: each of {len(np.unique(reading[reading >= 0]))} readings labels "
+        f"the beats within {reach_s:g} s of it"
+    )
+    return Labels(labels, reading, distance_s + BEAT_REACH_S, source)
+
+
+def labelled(beats: Beats, references: Sequence[Labels]) -> Beats:
+    """A beat takes a pressure that was measured on it, or else the nearest cuff reading."""
+    if not references:
+        return beats
+    distances_s = [np.where(has_reading(r.pressure_mmhg), r.distance_s, np.inf) for r in references]
+    least_s = np.min(distances_s, axis=0)
+    pressures: Pressures = {}
+    reading, first = np.full(len(beats), -1), 0
+    for reference, distance_s in zip(references, distances_s, strict=True):
+        is_nearest = distance_s == least_s
+        for target, values in reference.pressure_mmhg.items():
+            column = pressures.setdefault(target, np.full(len(beats), np.nan))
+            np.copyto(column, values, where=is_nearest & np.isnan(column))
+        is_new = is_nearest & (reading < 0) & (reference.reading >= 0)
+        reading[is_new] = first + reference.reading[is_new]
+        first += reference.reading.max(initial=-1) + 1
+    ordered = {target: pressures[target] for target in TARGETS if target in pressures}
+    return replace(beats, pressure_mmhg=ordered, reading=numbered(reading))
+
+
+def numbered(reading: Ints) -> Ints | None:
+    """The same readings counted from zero with no gaps, or nothing if there are none."""
+    known = np.unique(reading[reading >= 0])
+    return np.where(reading < 0, -1, np.searchsorted(known, reading)) if len(known) else None
+
+
+def read_cuff(path: Path, pulses: Pulses, notes: list[str]) -> CuffReadings:
+    """Readings to calibrate with. One that a monitor holds counts when it first appears."""
+    readings = _on_clock(read_reference(path, notes), pulses, _CALIBRATION_REACH_S)
+    pressures = readings.pressure_mmhg
+    if not len(rows := np.flatnonzero(has_reading(pressures))):
+        raise InputError(f"{path} has no reading to calibrate with: add one")
+    rows = rows[np.unique(_observations(pressures)[rows], return_index=True)[1]]
+    if not _is_sparse(readings.time[rows]):
+        raise InputError(
+            f"{path} has a new pressure every beat or so: calibrate with cuff readings, "
+            f"{_SLOWEST_BEAT_S:g} s or more apart"
+        )
+    blank = np.full(len(readings.time), np.nan)
+    table = np.column_stack([pressures.get(target, blank) for target in TARGETS])
+    return CuffReadings(readings.time[rows], table[rows])
+
+
+def _observations(pressures: Pressures) -> Ints:
+    """Numbers the rows of a log. If most repeat the row before, a monitor is holding its value."""
+    run = equal_runs(pressures)
+    return run if len(run) > 4 and 2 * (run.max() + 1) <= len(run) else np.arange(len(run))
+
+
+def _is_sparse(reading_s: Floats) -> bool:
+    """Cuff readings often come in twos and threes, so it takes most of them to be beats."""
+    spacings_s = np.diff(reading_s) if len(reading_s) > 1 else np.array([np.inf])
+    return bool(np.quantile(spacings_s, 0.75, method="lower") >= _SLOWEST_BEAT_S)
 
 
 def _is_on_a_timer(spacings_s: Floats, lengths_s: Floats) -> bool:
@@ -107,13 +176,22 @@ def _pulse_size(pressures: Pressures) -> Floats:
     return pressures.get("sbp", nothing) - pressures.get("dbp", nothing)
 
 
-def _on_clock(readings: Readings, pulses: Pulses) -> Floats:
-    """The readings' times in seconds on the beats' clock."""
+def _on_clock(readings: Readings, pulses: Pulses, reach_s: float) -> Readings:
+    """The readings in order, in seconds on the beats' clock. Some must be within reach of them."""
+    if not pulses.is_on_one_clock:
+        raise InputError(
+            f"{pulses.name} has no time that rises from start to end, so {readings.path} cannot "
+            "be aligned with it: put it on one clock, or put the pressures in the same file"
+        )
+    if not len(pulses.time_s) or not len(readings.time):
+        return readings
     first, last = pulses.time_s[0], pulses.time_s[-1]
     options = _interpretations(readings, pulses)
     for time_s in options:
-        if ((first - _CUFF_REACH_S <= time_s) & (time_s <= last + _CUFF_REACH_S)).any():
-            return time_s
+        if ((first - reach_s <= time_s) & (time_s <= last + reach_s)).any():
+            order = np.argsort(time_s, kind="stable")
+            pressures = {target: p[order] for target, p in readings.pressure_mmhg.items()}
+            return replace(readings, time=time_s[order], pressure_mmhg=pressures)
     covered = f"{options[0].min():.0f} to {options[0].max():.0f} s"
     if readings.origin is not None and pulses.origin is None:
         covered = f"dates from {readings.origin}"

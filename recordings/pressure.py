@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from augpitn.core.arrays import Floats
+from augpitn.core.arrays import Floats, Ints, Mask
 from augpitn.core.errors import InputError
 from augpitn.core.targets import TARGETS
 from augpitn.recordings.table import Column, Table
@@ -28,6 +28,9 @@ _PLAUSIBLE_MMHG = {"sbp": (40, 300), "dbp": (15, 200), "map": (25, 250)}
 _MMHG_PER_UNIT = {"": 1.0, "mmhg": 1.0, "torr": 1.0, "kpa": 7.50062}
 # Pressures in kPa stay below these, and nobody lives for long below them in mmHg.
 _LOWEST_MEDIAN_MMHG = {"sbp": 40, "dbp": 22, "map": 30}
+# No heart gives the same pressures for this many beats on end, or as a rule for that many.
+_HELD_BEATS, _USUALLY_HELD_BEATS = 16, 6
+_LONGEST_DROPOUT_ROWS = 8
 
 
 def target_columns(table: Table) -> dict[str, Column]:
@@ -83,6 +86,28 @@ def read_pressures(table: Table, notes: list[str]) -> Pressures:
     if dropped:
         notes.append(f"{table.path.name}: ignored {dropped} impossible pressures, such as 0")
     return possible
+
+
+def has_reading(pressures: Pressures) -> Mask:
+    return np.asarray(np.isfinite(list(pressures.values())).any(axis=0))
+
+
+def equal_runs(pressures: Pressures) -> Ints:
+    """Numbers each run of rows with the same pressures. A row with none is -1."""
+    values = np.column_stack(list(pressures.values()))
+    run, rows = np.full(len(values), -1), np.flatnonzero(has_reading(pressures))
+    changed = np.diff(np.nan_to_num(values[rows]), axis=0, prepend=0).any(axis=1)
+    run[rows] = np.cumsum(changed | (np.diff(rows, prepend=0) > _LONGEST_DROPOUT_ROWS)) - 1
+    return run
+
+
+def held_readings(labels: Pressures) -> Ints:
+    """Numbers each reading that is repeated down the beats, as `Beats.reading` does."""
+    run = equal_runs(labels)
+    lengths = np.where(run < 0, 0, np.bincount(run + 1)[run + 1])
+    if lengths.any() and np.median(lengths[run >= 0]) >= _USUALLY_HELD_BEATS:
+        return run
+    return np.where(lengths >= _HELD_BEATS, run, -1)
 
 
 def join_pressures(parts: Sequence[tuple[int, Mapping[str, Floats]]]) -> Pressures:

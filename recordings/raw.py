@@ -1,9 +1,6 @@
 """Raw waveforms through the detector: samples, then ADC counts, then labelled beats."""
 
 from dataclasses import replace
-from pathlib import Path
-
-import numpy as np
 
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import Beats
@@ -13,8 +10,7 @@ from augpitn.frontend.detector_design import design, has_pulse
 from augpitn.recordings import counts
 from augpitn.recordings.clock import seconds_between
 from augpitn.recordings.folders import companion
-from augpitn.recordings.labels import Pulses, label, labels_from
-from augpitn.recordings.pressure import Pressures, join_pressures
+from augpitn.recordings.labels import Labels, Pulses, label, labels_from
 from augpitn.recordings.reference import readings_beside
 from augpitn.recordings.table import Table
 from augpitn.recordings.waveform import Waveform, choose_signal, read_waveform, resampled
@@ -91,47 +87,26 @@ def _digitise(
 
 def find_beats(
     waveforms: list[Waveform], segments: Segments, sensor: Sensor
-) -> tuple[Beats, list[Floats]]:
-    """Every beat, and for each file the rows at which its beats begin."""
+) -> list[tuple[Beats, Floats]]:
+    """For each file, its beats and the rows at which they begin."""
     found, scale = detect(segments, sensor), resolution(sensor)
-    origin, first_trial = waveforms[0].clock.origin, 0
-    times, rows = [], []
+    beats = Beats(found.trial, found.values * scale, {}, found.flags, None, scale)
+    origin, first_trial, files = waveforms[0].clock.origin, 0, []
     for waveform in waveforms:
-        stretch = found.trial - first_trial
-        own = (stretch >= 0) & (stretch < len(waveform.stretches))
-        rows.append(waveform.rows(stretch[own], found.foot[own]))
-        times.append(waveform.clock.at(rows[-1]) + seconds_between(origin, waveform.clock.origin))
+        trial = found.trial - first_trial
+        own = (trial >= 0) & (trial < len(waveform.stretches))
+        rows = waveform.rows(trial[own], found.foot[own])
+        time_s = waveform.clock.at(rows) + seconds_between(origin, waveform.clock.origin)
+        files.append((replace(beats[own], time_s=time_s), rows))
         first_trial += len(waveform.stretches)
-    return Beats(
-        found.trial, found.values * scale, {}, found.flags, np.concatenate(times), scale
-    ), rows
+    return files
 
 
-def label_beats(
-    beats: Beats,
-    waveforms: list[Waveform],
-    rows: list[Floats],
-    reference: Path | None,
-    notes: list[str],
-) -> Beats:
-    if reference is not None and beats.time_s is not None:
-        name = ", ".join(str(waveform.table.path) for waveform in waveforms)
-        pulses = Pulses(beats, beats.time_s, waveforms[0].clock.origin)
-        return replace(beats, pressure_mmhg=labels_from(reference, pulses, name, notes))
-    labels, start = [], 0
-    for waveform, own in zip(waveforms, rows, strict=True):
-        labels.append(
-            (len(own), _own_labels(waveform, beats[start : start + len(own)], own, notes))
-        )
-        start += len(own)
-    return replace(beats, pressure_mmhg=join_pressures(labels))
-
-
-def _own_labels(waveform: Waveform, beats: Beats, rows: Floats, notes: list[str]) -> Pressures:
+def own_labels(waveform: Waveform, beats: Beats, rows: Floats, notes: list[str]) -> list[Labels]:
     """From the pressures in the waveform's file, or in the file recorded with it."""
     table, clock = waveform.table, waveform.clock
     if path := companion(table.path):
-        pulses = Pulses(beats, clock.at(rows), clock.origin)
-        return labels_from(path, pulses, str(table.path), notes)
+        pulses = Pulses(beats, clock.at(rows), clock.origin, str(table.path))
+        return [labels_from(path, pulses, notes)]
     readings = readings_beside(table, waveform.column, clock.rate_hz, notes)
-    return label(Pulses(beats, rows / clock.rate_hz), readings, notes) if readings else {}
+    return [label(Pulses(beats, rows / clock.rate_hz), readings, notes)] if readings else []

@@ -5,23 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from augpitn.core.arrays import Ints
 from augpitn.core.beats import Beats
+from augpitn.core.cuff import CuffReadings
 from augpitn.core.errors import InputError
 from augpitn.core.model import Model
 from augpitn.core.sensor import Sensor
+from augpitn.recordings import labels, raw
 from augpitn.recordings.beat_table import is_beat_table, join, read_beat_table
 from augpitn.recordings.folders import files_in
 from augpitn.recordings.formats import read_table
-from augpitn.recordings.labels import Pulses, labels_from
-from augpitn.recordings.raw import (
-    design_sensor,
-    find_beats,
-    label_beats,
-    match_sensor,
-    read_waveforms,
-)
+from augpitn.recordings.pressure import target_columns
+from augpitn.recordings.table import Table, names
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,15 @@ class Recording:
     notes: tuple[str, ...]
     """What the user should know about how the files were read."""
     name: str = "the recording"
+    summary: str = ""
+    """One line that says what was taken as the pulse, the rate and the reference."""
+    origin: pd.Timestamp | None = None
+    """The date at which `beats.time_s` is zero, if the recording has dates."""
+
+    def read_cuff(self, path: Path, notes: list[str] | None = None) -> CuffReadings:
+        """Readings to calibrate with, on the beats' clock. Remarks are added to `notes`."""
+        pulses = _pulses(self.beats, self.origin, self.name)
+        return labels.read_cuff(Path(path), pulses, [] if notes is None else notes)
 
     def require_pulse(self) -> None:
         if not self.beats.usable.any():
@@ -49,7 +57,7 @@ def read_recording(
     *,
     signal: str | None = None,
     rate_hz: float | None = None,
-    reference: Path | None = None,
+    reference: Path | Sequence[Path] | None = None,
     units_per_count: float | None = None,
     model: Model | None = None,
     labelled: bool = True,
@@ -67,30 +75,73 @@ def read_recording(
     tables = [read_table(file) for path in paths for file in files_in(Path(path))]
     notes: list[str] = []
 
-    raw = [table for table in tables if not is_beat_table(table)]
-    if not raw:
-        beats = join([read_beat_table(table, notes) for table in tables])
-        if reference is not None and labelled:
-            time_s = np.full(len(beats), np.nan) if beats.time_s is None else beats.time_s
-            pressures = labels_from(Path(reference), Pulses(beats, time_s), name, notes)
-            beats = replace(beats, pressure_mmhg=pressures)
-        return Recording(beats, None, (), tuple(notes), name)
-    if len(raw) < len(tables):
-        raise InputError(f"{raw[0].path} is a waveform among beat tables: give one kind only")
+    references = [reference] if isinstance(reference, Path) else list(reference or ())
+    sources: list[str] = []
+    sensor, origin = None, None
+    segments: raw.Segments = ()
+
+    if all(map(is_beat_table, tables)):
+        parts, pulse = [read_beat_table(table, notes) for table in tables], "a beat table"
+        beats = join(parts)
+        sources = [names([*found.values()]) for found in map(target_columns, tables) if found]
+    else:
+        _require_waveforms(tables, model)
+        known = model.sensor if model else None
+        waveforms = raw.read_waveforms(tables, signal, rate_hz, known, notes)
+        if known:
+            sensor, segments = known, raw.match_sensor(waveforms, known, units_per_count, notes)
+        else:
+            sensor, segments = raw.design_sensor(waveforms, units_per_count, notes)
+        pulse = _listed([f"{w.column.name} at {w.clock.rate_hz:g} Hz" for w in waveforms])
+        origin, parts = waveforms[0].clock.origin, []
+        files = raw.find_beats(waveforms, segments, sensor)
+        for waveform, (part, rows) in zip(waveforms, files, strict=True):
+            own = raw.own_labels(waveform, part, rows, notes) if labelled and not references else []
+            parts.append(labels.labelled(part, own))
+            sources += [found.source for found in own]
+        trial = np.concatenate([part.trial for part in parts])
+        beats = replace(join(parts), trial=trial, resolution=parts[0].resolution)
+
+    if references and labelled:
+        beats, sources = _with_references(_pulses(beats, origin, name), parts, references, notes)
+    summary = f"Pulse: {pulse}." + (f" Reference: {_listed(sources)}." if labelled else "")
+    return Recording(beats, sensor, segments, tuple(notes), name, summary, origin)
+
+
+def _require_waveforms(tables: list[Table], model: Model | None) -> None:
+    path = next(table.path for table in tables if not is_beat_table(table))
+    if any(map(is_beat_table, tables)):
+        raise InputError(f"{path} is a waveform among beat tables: give one kind only")
     if model is not None and model.sensor is None:
         raise InputError(
-            f"{raw[0].path} is a raw waveform, and the run was trained on a beat table, so it "
+            f"{path} is a raw waveform, and the run was trained on a beat table, so it "
             "does not know how those beats were filtered and cut: give it a beat table, "
             "or train on a raw recording"
         )
 
-    known = model.sensor if model else None
-    waveforms = read_waveforms(tables, signal, rate_hz, known, notes)
-    if known:
-        sensor, segments = known, match_sensor(waveforms, known, units_per_count, notes)
-    else:
-        sensor, segments = design_sensor(waveforms, units_per_count, notes)
-    beats, rows = find_beats(waveforms, segments, sensor)
-    if labelled:
-        beats = label_beats(beats, waveforms, rows, reference and Path(reference), notes)
-    return Recording(beats, sensor, segments, tuple(notes), name)
+
+def _with_references(
+    pulses: labels.Pulses, parts: list[Beats], paths: list[Path], notes: list[str]
+) -> tuple[Beats, list[str]]:
+    """The beats with these files' labels. Files whose clocks restart take one each, in order."""
+    if pulses.is_on_one_clock or len(parts) != len(paths):
+        found = [labels.labels_from(path, pulses, notes) for path in paths]
+        return labels.labelled(pulses.beats, found), [each.source for each in found]
+    found = [
+        labels.labels_from(path, _pulses(part, pulses.origin, pulses.name), notes)
+        for part, path in zip(parts, paths, strict=True)
+    ]
+    whole = join([labels.labelled(part, [own]) for part, own in zip(parts, found, strict=True)])
+    beats = replace(pulses.beats, pressure_mmhg=whole.pressure_mmhg, reading=whole.reading)
+    return beats, [each.source for each in found]
+
+
+def _pulses(beats: Beats, origin: pd.Timestamp | None, name: str) -> labels.Pulses:
+    time_s = np.full(len(beats), np.nan) if beats.time_s is None else beats.time_s
+    return labels.Pulses(beats, time_s, origin, name)
+
+
+def _listed(items: list[str]) -> str:
+    distinct = list(dict.fromkeys(items))
+    more = f"; and {len(distinct) - _MOST_NAMED} more" if len(distinct) > _MOST_NAMED else ""
+    return "; ".join(distinct[:_MOST_NAMED]) + more or "none"

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from augpitn.core.arrays import Floats, Mask
+from augpitn.core.arrays import Floats
 from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag
 from augpitn.core.targets import TARGETS
-from augpitn.frontend.detector import c_constant, detect
+from augpitn.frontend.detector import COUNTS_PER_BPM, detect
 from augpitn.frontend.detector_design import design
 from augpitn.recordings import clock
 from augpitn.recordings.counts import to_counts
@@ -19,6 +19,7 @@ from augpitn.recordings.pressure import (
     WAVEFORM_KEY,
     Pressures,
     check_units,
+    has_reading,
     in_mmhg,
     read_pressures,
     target_columns,
@@ -39,6 +40,8 @@ _NEIGHBOURS = 15
 @dataclass(frozen=True)
 class Readings:
     path: Path
+    source: str
+    """The columns, and their file, in words."""
     time: Floats
     pressure_mmhg: Pressures
     seconds_per_unit: float | None = 1.0
@@ -53,13 +56,18 @@ def readings_beside(
     """The pressures in the signal's own file. They are timed by row, as the clock may restart."""
     if columns := target_columns(table):
         pressures = read_pressures(table, notes)
-        rows = np.flatnonzero(_has_reading(pressures))
+        rows = np.flatnonzero(has_reading(pressures))
         own_hz = next(iter(columns.values())).rate_hz or rate_hz
-        return Readings(table.path, rows / own_hz, {t: p[rows] for t, p in pressures.items()})
+        return Readings(
+            table.path,
+            _source(table, [*columns.values()]),
+            rows / own_hz,
+            {t: p[rows] for t, p in pressures.items()},
+        )
     if (column := _waveform_column(table, table.matching(WAVEFORM_KEY), signal)) is None:
         return None
     rows_at, own_clock, pressures = _pressure_beats(table, column, column.rate_hz or rate_hz, notes)
-    return Readings(table.path, rows_at / own_clock.rate_hz, pressures)
+    return Readings(table.path, _source(table, [column]), rows_at / own_clock.rate_hz, pressures)
 
 
 def read_reference(path: Path, notes: list[str]) -> Readings:
@@ -69,16 +77,24 @@ def read_reference(path: Path, notes: list[str]) -> Readings:
     untimed = InputError(
         f"{path} has no time column (it has {names(table.columns)}): add one headed 'time (s)'"
     )
-    if target_columns(table):
+    if columns := target_columns(table):
         if time is None:
             raise untimed
         times, pressures = clock.read_times(table, time), read_pressures(table, notes)
-        rows = np.flatnonzero(_has_reading(pressures))
+        rows = np.flatnonzero(has_reading(pressures))
         if (blank := np.isnan(times[rows])).any():
             raise table.error(rows[blank.argmax()], f"{time.name} is blank: time the reading")
         pressures = {target: readings[rows] for target, readings in pressures.items()}
         unit_s = clock.seconds_per_unit(time)
-        return Readings(path, times[rows], pressures, unit_s, time.origin, is_time_of_day)
+        return Readings(
+            path,
+            _source(table, [*columns.values()]),
+            times[rows],
+            pressures,
+            unit_s,
+            time.origin,
+            is_time_of_day,
+        )
 
     others = [column for column in table.columns if column is not time and not column.is_blank]
     column = _waveform_column(table, table.matching(WAVEFORM_KEY) or others[: len(others) == 1])
@@ -90,7 +106,15 @@ def read_reference(path: Path, notes: list[str]) -> Readings:
     if time is None and column.rate_hz is None:
         raise untimed
     rows_at, own_clock, pressures = _pressure_beats(table, column, None, notes)
-    return Readings(path, own_clock.at(rows_at), pressures, 1.0, own_clock.origin, is_time_of_day)
+    return Readings(
+        path,
+        _source(table, [column]),
+        own_clock.at(rows_at),
+        pressures,
+        1.0,
+        own_clock.origin,
+        is_time_of_day,
+    )
 
 
 def _with_fractions_split(table: Table) -> Table:
@@ -103,8 +127,8 @@ def _with_fractions_split(table: Table) -> Table:
     return table
 
 
-def _has_reading(pressures: Pressures) -> Mask:
-    return np.asarray(np.isfinite(list(pressures.values())).any(axis=0))
+def _source(table: Table, columns: list[Column]) -> str:
+    return f"{names(columns)} in {table.path.name}"
 
 
 def _waveform_column(
@@ -130,7 +154,7 @@ def _pressure_beats(
     segments = [to_counts(samples, _MMHG_PER_COUNT) for samples in stretches]
     beats = detect(segments, design(segments, rate_hz, polarity=1))
 
-    lengths = np.rint(rate_hz * 60 * c_constant("COUNTS_PER_BPM") / beats.values[:, 2]).astype(int)
+    lengths = np.rint(rate_hz * 60 * COUNTS_PER_BPM / beats.values[:, 2]).astype(int)
     lead = round(_TROUGH_LEAD_S * rate_hz)
     measured = np.empty((len(lengths), 3))
     for row, (trial, foot, length) in enumerate(zip(beats.trial, beats.foot, lengths, strict=True)):

@@ -21,8 +21,8 @@ class Source:
     """Beat tables, or raw waveforms, or folders of them. Together they are one recording."""
     signal: str | None = None
     rate_hz: float | None = None
-    reference: StrPath | None = None
-    """A file of reference pressures, aligned by time."""
+    reference: StrPath | Sequence[StrPath] | None = None
+    """One file of reference pressures or several, aligned by time. All are used."""
     units_per_count: float | None = None
 
     @classmethod
@@ -31,14 +31,16 @@ class Source:
 
     @property
     def paths(self) -> list[Path]:
-        single = isinstance(self.files, str | PathLike)
-        return [Path(file) for file in ([self.files] if single else self.files)]  # type: ignore[arg-type,union-attr]
+        return _paths(self.files)
+
+    @property
+    def references(self) -> list[Path]:
+        return _paths(self.reference or ())
 
     @property
     def inputs(self) -> list[Path]:
         """Every file that is read."""
-        named = [*self.paths, *([Path(self.reference)] if self.reference else [])]
-        return [file for path in named for file in files_read(path)]
+        return [file for path in self.paths + self.references for file in files_read(path)]
 
     def read(self, model: Model | None = None, labelled: bool = True) -> Recording:
         """With a model, raw samples go through the very detector that it was trained with."""
@@ -46,7 +48,7 @@ class Source:
             self.paths,
             signal=self.signal,
             rate_hz=self.rate_hz,
-            reference=Path(self.reference) if self.reference else None,
+            reference=self.references,
             units_per_count=self.units_per_count,
             model=model,
             labelled=labelled,
@@ -63,6 +65,10 @@ class Source:
     def digests(self) -> tuple[tuple[str, str], ...]:
         """Each file's name and SHA-256."""
         return tuple((path.name, _sha256(path)) for path in self.inputs)
+
+
+def _paths(files: StrPath | Sequence[StrPath]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
 
 
 def _sha256(path: Path) -> str:

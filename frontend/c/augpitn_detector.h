@@ -14,15 +14,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The host reads these from this file. */
-#define AUGPITN_FEATURES 3
-#define AUGPITN_LONGEST_WINDOW 64
-#define AUGPITN_COUNTS_PER_HZ 1024
-#define AUGPITN_COUNTS_PER_BPM 256
-#define AUGPITN_TICK 256
+#include "augpitn_detector_constants.h"
+
 #define AUGPITN_HISTORY 256 /* ticks */
-#define AUGPITN_COEFFICIENT_BITS 28
-#define AUGPITN_GUARD_BITS 8
 
 /* Designed from the training recording. */
 typedef struct {

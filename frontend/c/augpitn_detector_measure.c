@@ -75,7 +75,7 @@ void augpitn_measure(const augpitn_detector_config *config, const int16_t *pulse
 
     /* The whole beat is kept for the quality check, even if the model's window is shorter. */
     int32_t *waveform = values + AUGPITN_FEATURES;
-    int32_t step = config->second * 256 / 125; /* 1 / 31.25 Hz, with six more bits */
+    int32_t step = config->second * 4 * 64 / AUGPITN_WAVEFORM_SAMPLES_IN_4_S; /* six more bits */
     int32_t top = 1;
     for (int32_t i = 0; i < AUGPITN_LONGEST_WINDOW; i++) {
         if (i * step >= length * 64) {

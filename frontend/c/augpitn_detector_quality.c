@@ -50,7 +50,8 @@ uint16_t augpitn_judge(const augpitn_detector_config *config, augpitn_quality *q
                        const int32_t *values, int32_t length, uint16_t flags)
 {
     augpitn_template beat = {augpitn_max(values[AUGPITN_AMPLITUDE], 1), length, {0}};
-    int32_t count = augpitn_min(length * 125 / (4 * config->second) + 1, AUGPITN_LONGEST_WINDOW);
+    int32_t samples = length * AUGPITN_WAVEFORM_SAMPLES_IN_4_S / (4 * config->second);
+    int32_t count = augpitn_min(samples + 1, AUGPITN_LONGEST_WINDOW);
     int32_t scale = SHAPE_PEAK * 4096 / augpitn_max(beat.amplitude, SHAPE_PEAK);
     for (int32_t i = 0; i < count; i++) {
         int32_t level = values[AUGPITN_FEATURES + i] * scale >> 12;

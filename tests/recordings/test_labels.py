@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from augpitn.core.errors import InputError
 from augpitn.recordings import read_recording, write_beats
 from augpitn.recordings.synthetic import simulate
 
@@ -154,3 +155,69 @@ def test_a_dead_pressure_line_leaves_the_beats_unlabelled(frame, save):
     recording = read_recording([save(frame)])
     assert np.isnan(recording.beats.pressure_mmhg["sbp"]).all()
     assert any("no clean pressure pulse" in note for note in recording.notes)
+
+
+CUFF = "time (s),sbp,dbp\n12,120,80\n30,120,80\n50,140,90\n"
+
+
+def readings_of(beats):
+    """The systolic pressures of each reading's beats."""
+    sbp = beats.pressure_mmhg["sbp"]
+    assert np.array_equal(beats.reading >= 0, np.isfinite(sbp))
+    return [set(sbp[beats.reading == number]) for number in range(beats.reading.max() + 1)]
+
+
+def test_each_cuff_reading_is_one_observation_through_tables_and_joins(tmp_path, save, unlabelled):
+    beats = read_recording([unlabelled], reference=save(CUFF, "cuff.csv")).beats
+    assert readings_of(beats) == [{120}, {120}, {140}]
+    write_beats(beats, tmp_path / "beats.csv")
+    twice = read_recording([tmp_path / "beats.csv"] * 2).beats
+    assert readings_of(twice) == [{120}, {120}, {140}] * 2
+
+
+def test_a_reading_that_is_repeated_down_a_beat_table_is_one(tmp_path, save, unlabelled):
+    cuff = save("time (s),sbp\n5,120\n35,120\n50,140\n", "cuff.csv")
+    write_beats(read_recording([unlabelled], reference=cuff).beats, tmp_path / "beats.csv")
+    table = pd.read_csv(tmp_path / "beats.csv").drop(columns="cuff_reading")
+    assert readings_of(read_recording([save(table, "old.csv")]).beats) == [{120}, {120}, {140}]
+
+
+@pytest.mark.parametrize("every_s", [0.008, 1, 5])
+def test_a_reading_that_a_monitor_holds_is_one(every_s, save, unlabelled):
+    time_s = np.arange(0, 60, every_s)
+    log = save(pd.DataFrame({"time": time_s, "sbp": 120 + 7 * (time_s // 20)}), "ref.csv")
+    recording = read_recording([unlabelled], reference=log)
+    assert readings_of(recording.beats) == [{120}, {127}, {134}]
+    np.testing.assert_allclose(recording.read_cuff(log).time_s, [0, 20, 40], atol=0.01)
+
+
+def test_beats_with_pressures_of_their_own_have_no_reading(clean):
+    assert clean.beats.reading is None
+    assert clean.summary == "Pulse: bioz at 125 Hz. Reference: abp in clean.csv."
+
+
+def test_several_references_are_all_used_and_none_twice(export, save, unlabelled):
+    early, late = save("time,sbp\n30,120\n", "a.csv"), save("time,sbp\n45,140\n", "b.csv")
+    beats = read_recording([unlabelled], reference=[early, late, early]).beats
+    assert readings_of(beats) == [{120}, {140}]
+    assert beats.time_s[beats.reading == 1].min() == pytest.approx(38, abs=0.5)
+    mixed = read_recording([unlabelled], reference=[early, save(export[:35], "c.csv")]).beats
+    assert np.isfinite(mixed.pressure_mmhg["dbp"][3:30]).all()
+    assert mixed.time_s[mixed.reading == 0].min() > export["Time(sec)"][34]
+
+
+def test_files_whose_clocks_restart_take_a_reference_each(save, unlabelled):
+    cuffs = [save(f"time,sbp\n30,{sbp}\n", f"{sbp}.csv") for sbp in (120, 140)]
+    beats = read_recording([unlabelled] * 2, reference=cuffs).beats
+    assert readings_of(beats) == [{120}, {140}]
+    assert set(beats.trial[beats.reading == 1]) == {1}
+
+
+def test_readings_to_calibrate_with_are_sorted_and_kept_beyond_the_beats(clean, export, save):
+    cuff = clean.read_cuff(save("time (ms),sbp\n90000,140\n0,120\n30000,0\n", "cuff.csv"))
+    np.testing.assert_array_equal(cuff.time_s, [0, 90])
+    np.testing.assert_array_equal(
+        cuff.pressure_mmhg, [[120, np.nan, np.nan], [140, np.nan, np.nan]]
+    )
+    with pytest.raises(InputError, match="every beat"):
+        clean.read_cuff(save(export, "export.csv"))

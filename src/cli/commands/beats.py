@@ -25,6 +25,15 @@ def beats(
     for text in read.notes:
         note(text)
     if json:
-        print_json({"out": out, "beats": count, "flagged_beats": flagged, "notes": read.notes})
+        print_json(
+            {
+                "out": out,
+                "beats": count,
+                "flagged_beats": flagged,
+                "summary": read.summary,
+                "notes": read.notes,
+            }
+        )
     else:
+        print(read.summary)
         print(f"Wrote {count:,} beats to {out}; {flagged:,} are flagged.")
