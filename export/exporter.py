@@ -10,7 +10,6 @@ from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.arrays import Floats
 from augpitn.core.defaults import PARITY_RMSE_MMHG
 from augpitn.core.errors import CheckError
-from augpitn.core.files import remove_files, write_files
 from augpitn.core.model import Model
 from augpitn.export import via_onnx2tf
 from augpitn.export.c_library import model_library, render_file
@@ -26,7 +25,7 @@ from augpitn.export.folder import (
 from augpitn.export.integer_model import Pipeline
 from augpitn.export.onnx_file import run_onnx, write_onnx
 from augpitn.export.quantize import Precision, float_operators, quantize
-from augpitn.runs.layout import DOWNSTREAM, EXPORT, EXPORTED
+from augpitn.runs.layout import EXPORT, remove_built, replace_written
 from augpitn.runs.store import StoredRun
 from augpitn.toolchain.c_source import Sources
 
@@ -55,6 +54,7 @@ def export_run(
     _check_closeness(pipeline, golden)
     library = model_library(pipeline, name, link)
     summary = ExportSummary(
+        format=2,
         run_sha256=run.digest,
         tflite_sha256=hashlib.sha256(pipeline.tflite).hexdigest(),
         identity=pipeline.identity,
@@ -78,8 +78,8 @@ def export_run(
         SUMMARY: summary.model_dump_json(indent=1) + "\n",
     }
     folder = run.folder / EXPORT
-    write_files(folder, files)
-    remove_files(run.folder, (*EXPORTED, *DOWNSTREAM), keep={folder / name for name in files})
+    replace_written(folder, files)
+    remove_built(run.folder)
     return Export(folder, summary, pipeline)
 
 

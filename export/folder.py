@@ -21,6 +21,7 @@ SUMMARY, TFLITE, LIBRARY = "export.json", "model.tflite", "c"
 
 
 class ExportSummary(Schema):
+    format: int = 1
     run_sha256: str
     tflite_sha256: str
     identity: str
@@ -50,10 +51,16 @@ class Export:
     @property
     def library(self) -> dict[str, str]:
         """The C as it is on disk, so that what is built is what ships."""
-        sources = read_sources(self.folder / LIBRARY, "augpitn*.[ch]")
+        found = read_sources(self.folder / LIBRARY, "augpitn*.[ch]")
+        sources = {name: text for name, text in found.items() if name in self.summary.sources}
         if missing := set(self.summary.sources) - set(sources):
             raise InputError(f"{self.folder / LIBRARY} has no {min(missing)}: export again")
         return sources
+
+    @property
+    def digest(self) -> str:
+        """Covers all that a device is built from."""
+        return hashlib.sha256(repr((self.summary.identity, self.library)).encode()).hexdigest()
 
 
 def open_export(run: StoredRun) -> Export:

@@ -25,7 +25,7 @@ _PROBES = 16
 
 def check_parity(
     connection: AbstractContextManager[Device],
-    description: str,
+    begun: Validation,
     export: Export,
     recording: Recording,
     gate: Gate,
@@ -65,11 +65,8 @@ def check_parity(
     ]
     tick_hz = device.session.greeting.tick_hz if device and len(table) else 0
     ticks = stream.reports[stream.received, Report.TICKS].astype(np.uint32)
-    validation = Validation(
-        passed=all(check.passed for check in checks),
-        device=description,
-        identity=export.summary.identity,
-        recording=recording.name,
+    validation = begun.ended(
+        checks,
         beats=beats,
         mismatched_beats=mismatched,
         flagged_beats=int(np.count_nonzero(flags)),
@@ -81,7 +78,6 @@ def check_parity(
         retries=device.session.retries if device else 0,
         replays=device.replays if device else 0,
         error=error,
-        checks=tuple(checks),
     )
     return validation, table
 

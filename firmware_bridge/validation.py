@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from xml.etree import ElementTree
+
+from pydantic import Field
 
 from augpitn.core.defaults import PARITY_MAX_MMHG, PARITY_RMSE_MMHG
 from augpitn.core.schema import Schema
@@ -28,22 +31,45 @@ class Validation(Schema):
     device: str
     identity: str
     recording: str
-    beats: int
+    date: datetime | None = None
+    export_sha256: str = ""
+    """Of the model and the C that were put to the test."""
+    beats: int = 0
     """Compared with the integer reference."""
-    mismatched_beats: int
-    flagged_beats: int
-    parity_rmse_mmhg: float | None
-    parity_max_mmhg: float | None
-    first_difference: str | None
-    accuracy: dict[str, Score]
+    mismatched_beats: int = 0
+    flagged_beats: int = 0
+    parity_rmse_mmhg: float | None = None
+    parity_max_mmhg: float | None = None
+    first_difference: str | None = None
+    accuracy: dict[str, Score] = Field(default_factory=dict)
     """Unflagged beats against the recording's own pressures, which training may have seen."""
-    device_us_per_beat: float | None
+    device_us_per_beat: float | None = None
     """The median, by the device's own timer."""
-    retries: int
-    replays: int
-    error: str | None
+    retries: int = 0
+    replays: int = 0
+    error: str | None = None
     """Why the stream ended early, if it did."""
     checks: tuple[Check, ...]
+
+    @classmethod
+    def begun(cls, device: str, identity: str, recording: str) -> "Validation":
+        """An attempt that starts now. It has failed until it is known to have passed."""
+        return cls(
+            passed=False,
+            device=device,
+            identity=identity,
+            recording=recording,
+            date=datetime.now(UTC).replace(microsecond=0),
+            checks=(unfinished(),),
+        )
+
+    def ended(self, checks: Sequence[Check], **findings: object) -> "Validation":
+        verdict = {"passed": all(check.passed for check in checks), "checks": tuple(checks)}
+        return Validation.model_validate({**dict(self), **findings, **verdict})
+
+
+def unfinished(cause: object = "it was interrupted before it could finish") -> Check:
+    return Check(name="validate", passed=False, detail=str(cause))
 
 
 def junit_xml(checks: Sequence[Check]) -> bytes:

@@ -1,6 +1,6 @@
 """The half of a run's API that takes it to a board: export, firmware and validation."""
 
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,19 +12,18 @@ from augpitn.boards.description import find_board
 from augpitn.boards.flash import Programmer
 from augpitn.boards.image import Image
 from augpitn.core.defaults import DEFAULT_BAUD, DEFAULT_NAME
-from augpitn.core.errors import DeviceError, InputError, require_choice
-from augpitn.core.files import write_files
+from augpitn.core.errors import AugpitnError, DeviceError, require_choice
 from augpitn.core.progress import Progress, quiet
 from augpitn.device_sim.faults import Faults
 from augpitn.device_sim.simulator import Simulator
 from augpitn.export.folder import ExportSummary, Route, open_export
 from augpitn.export.quantize import Precision
+from augpitn.firmware_bridge.attempts import save_attempt
 from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.parity import check_parity
 from augpitn.firmware_bridge.protocol import device_sources
-from augpitn.firmware_bridge.validation import Gate, Validation
+from augpitn.firmware_bridge.validation import Gate, Validation, unfinished
 from augpitn.firmware_bridge.wire import Trace
-from augpitn.runs.layout import CHECKS, STREAMED, VERDICT
 from augpitn.runs.store import open_run
 from augpitn.source import Source, StrPath
 
@@ -120,15 +119,15 @@ class Deployment:
             endpoint = firmware.Endpoint.of(find_board(sim) if sim else None, port, baud, trace)
             connection, description = endpoint.connect(export), str(endpoint)
         beats = Source.of(recording).read(self.stored.model)
-        validation, table = check_parity(connection, description, export, beats, gate, progress)
-        if validation.beats:
-            # A read-only run can still be validated.
-            with suppress(InputError):
-                files = {
-                    VERDICT: validation.model_dump_json(indent=1),
-                    STREAMED: table.round(3).to_csv(index=False),
-                }
-                write_files(self.folder / CHECKS, files)
+        begun = Validation.begun(description, export.summary.identity, beats.name)
+        save_attempt(self.stored, begun)
+        try:
+            begun = begun.model_copy(update={"export_sha256": export.digest})
+            validation, table = check_parity(connection, begun, export, beats, gate, progress)
+        except AugpitnError as error:
+            save_attempt(self.stored, begun.ended([unfinished(error)], error=str(error)))
+            raise
+        save_attempt(self.stored, validation, table)
         return validation
 
     def bench(self, board: str | Path = "sim-m4", toolchain: Toolchain = "zig") -> "RunCost":

@@ -12,14 +12,13 @@ from augpitn.boards.flash import Programmer, flash_image
 from augpitn.boards.image import Image
 from augpitn.core.defaults import DEFAULT_BAUD
 from augpitn.core.errors import DeviceError, InputError
-from augpitn.core.files import write_files
 from augpitn.core.schema import Schema
 from augpitn.device_sim.simulator import Simulator, emulator_name
 from augpitn.export.folder import Export
 from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.ports import only_usb_port
 from augpitn.firmware_bridge.wire import Trace, Wire
-from augpitn.runs.layout import FIRMWARE
+from augpitn.runs.layout import FIRMWARE, replace_written
 
 # A board that has just been flashed may drop off USB and come back.
 _REAPPEAR_S = 5.0
@@ -50,7 +49,7 @@ def image_of(export: Export, board: Board, toolchain: Toolchain = "zig") -> Imag
 def build(export: Export, board: Board, toolchain: Toolchain) -> Build:
     image, folder = image_of(export, board, toolchain), export.folder.parent / FIRMWARE / board.name
     files = image.files()
-    write_files(folder, {f"firmware.{suffix}": content for suffix, content in files.items()})
+    replace_written(folder, {f"firmware.{suffix}": content for suffix, content in files.items()})
     return Build(
         board=board.name,
         files={suffix: folder / f"firmware.{suffix}" for suffix in files},

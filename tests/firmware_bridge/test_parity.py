@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from serial.tools.list_ports_common import ListPortInfo
 
 import augpitn
 from augpitn.boards.description import find_board
@@ -139,9 +140,9 @@ def test_a_recording_with_no_beats_is_no_pass(raw_run, raw_file, copy_of, tmp_pa
 
 def test_a_port_is_found_only_when_one_board_matches(monkeypatch):
     def plug(*devices):
-        found = [
-            type("Port", (), {"device": name, "vid": vid, "pid": 0x204}) for name, vid in devices
-        ]
+        found = [ListPortInfo(name, skip_link_detection=True) for name, _ in devices]
+        for port, (_, vid) in zip(found, devices, strict=True):
+            port.vid, port.pid = vid, 0x204
         monkeypatch.setattr(ports.list_ports, "comports", lambda: found)
 
     plug(("built-in", None), ("other", 0x1234))
