@@ -15,8 +15,8 @@ from augpitn.core.beats import FEATURE_COUNT
 from augpitn.core.errors import InputError
 from augpitn.core.targets import Target
 from augpitn.export.integer_model import PER_MMHG, Conversion, Pipeline, Rails, rails
-from augpitn.frontend.detector import config_words
-from augpitn.toolchain.c_source import Sources, constants_header, flags_header, read_sources
+from augpitn.frontend.detector import config_words, device_sources
+from augpitn.toolchain.c_source import Sources, constants_header, read_sources
 
 _HERE = Path(__file__).parent
 
@@ -30,7 +30,7 @@ def model_library(pipeline: Pipeline, name: str, link: Sources) -> Library:
     runtime = {
         **read_sources(_HERE / "c"),
         **read_sources(Path(frontend.__file__).with_name("c")),
-        **flags_header(),
+        **device_sources(),
         **constants_header("augpitn_constants", Target, Rails, per_mmhg=PER_MMHG),
         **link,
     }
