@@ -53,4 +53,4 @@ def flash_image(image: Image, board: Board, programmer: Programmer) -> None:
     else:
         from augpitn.boards.flash_pyocd import flash_with_pyocd  # pyOCD is slow to import.
 
-        flash_with_pyocd(image, programmer.probe, programmer.unlock)
+        flash_with_pyocd(image, board, programmer.probe, programmer.unlock)

@@ -23,6 +23,11 @@ def flash_to_drive(image: Image, drive: Drive, folder: Path | None) -> None:
     """A board takes the file, drops off the bus, and returns with FAIL.TXT if it went wrong."""
     folder = folder or _only_drive(drive.labels)
     file, failure = folder / f"augpitn.{drive.format}", folder / _FAILURE
+    if drive.format == "uf2" and _is_a_probes(folder):
+        raise DeviceError(
+            f"{folder} is a debug probe's drive, which would drop a UF2 file without a word: "
+            f"pass the drive called {' or '.join(drive.labels)}"
+        )
     earlier = _stamp(failure)
     try:
         with file.open("wb") as stream:
@@ -44,6 +49,11 @@ def flash_to_drive(image: Image, drive: Drive, folder: Path | None) -> None:
     if _stamp(failure):
         report = " ".join(failure.read_text("ascii", errors="replace").split())
         raise DeviceError(f"the board refused the image, and its {_FAILURE} says: {report}")
+
+
+def _is_a_probes(folder: Path) -> bool:
+    """Every board's drive holds a web page, and a UF2 loader's also says what it is."""
+    return any(folder.glob("*.[Hh][Tt][Mm]*")) and not (folder / "INFO_UF2.TXT").exists()
 
 
 def _stamp(path: Path) -> int | None:
