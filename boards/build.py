@@ -3,11 +3,12 @@
 import re
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from augpitn.boards import virtual_uart
-from augpitn.boards.description import Board
+from augpitn.boards import virtual_chip
+from augpitn.boards.description import Board, Chip
 from augpitn.boards.image import Image
 from augpitn.core.errors import InputError, ToolchainError, require_choice
 from augpitn.frontend.sensors.port import sensor_sources
@@ -15,34 +16,52 @@ from augpitn.toolchain.c_source import Sources, constants_header, read_sources, 
 from augpitn.toolchain.driver import Compiler, compile_c, zig
 
 Toolchain = Literal["zig", "gcc"]
+Macros = Mapping[str, int | str]
 
 STACK_BYTES = 640
 """What the firmware may use. A test holds it to that, with room for an interrupt."""
+SLOT_BYTES = 16 * 1024
 GCC = "arm-none-eabi-gcc"
+# Slots start no lower than this, so that they stay in one place while the code changes.
+_CODE_BYTES = 32 * 1024
 _FIRMWARE = Path(__file__).with_name("firmware")
 _FLAGS = (
-    *("-Os", "-mthumb", "-fomit-frame-pointer", "-fno-unwind-tables", "-I."),
+    *("-Os", "-fomit-frame-pointer", "-fno-unwind-tables", "-I."),
     *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-T", "memory.ld"),
 )
 
 
 def build_firmware(
-    library: Sources, name: str, board: Board, toolchain: Toolchain = "zig"
+    library: Sources,
+    name: str | None,
+    board: Board,
+    toolchain: Toolchain = "zig",
+    *,
+    slot_bytes: int = SLOT_BYTES,
+    macros: Macros | None = None,
 ) -> Image:
-    """The library's model called `name`, behind the protocol. Refuses what does not fit."""
-    unused = {"bench.c"} if board.uart else {"bench.c", "receive.c"}
-    firmware = {file: text for file, text in read_sources(_FIRMWARE).items() if file not in unused}
-    sources = {**sensor_sources(), **library, **firmware}
-    sources |= read_sources(board.chip.folder) | _headers(board, name)
-    image = _link(sources, board, toolchain)
-    require_fit(board, len(image.binary), image.static_ram_bytes + STACK_BYTES)
-    return image.sealed() if board.chip.sealed_boot else image
+    """The library behind the protocol, with its model called `name` if that is linked in.
+
+    `macros` go into `board.h`, and a `main.c` in the library replaces the usual one.
+    What does not fit the board is refused.
+    """
+    chip = board.chip
+    macros = {**(macros or {}), **({"model": f"augpitn_{name}_model"} if name else {})}
+    sources = {**sensor_sources(), **_firmware_sources(chip), **library}
+    code_bytes = _CODE_BYTES
+    while True:
+        slots = _place_slots(board, code_bytes, slot_bytes)
+        image = link({**sources, **_headers(board, slots, macros)}, chip, toolchain, slots)
+        code_bytes = image.flash_bytes
+        require_fit(board, code_bytes, image.static_ram_bytes + STACK_BYTES)
+        if chip.flash_origin + code_bytes <= slots.start:
+            return image.sealed() if chip.sealed_boot else image
 
 
 def build_network(library: Sources, board: Board, toolchain: Toolchain = "zig") -> Image:
     """A network with nothing around it, to be measured."""
     sources = read_sources(_FIRMWARE, "string.[ch]") | read_sources(_FIRMWARE, "bench.c")
-    return _link({**library, **sources}, board, toolchain)
+    return link({**sources, **library}, board.chip, toolchain)
 
 
 def require_fit(board: Board, flash_bytes: int, ram_bytes: int) -> None:
@@ -58,14 +77,61 @@ def require_fit(board: Board, flash_bytes: int, ram_bytes: int) -> None:
             )
 
 
-def _headers(board: Board, name: str) -> dict[str, str]:
-    macros: dict[str, int | str] = {"model": f"augpitn_{name}_model", **board.chip.macros}
+def link(
+    sources: Sources, chip: Chip, toolchain: Toolchain = "zig", slots: range = range(0)
+) -> Image:
+    """Any sources that define `reset`, placed in a chip's memory."""
+    require_choice("--toolchain", toolchain, Toolchain)
+    core = chip.core
+    if toolchain == "zig":
+        compiler, target = zig(), [*core.zig_flags, "-fbuiltin", "-g1", "-Wl,-e,reset"]
+    elif core.gcc_flags is None:
+        raise InputError(f"{GCC} cannot compile for {chip.cpu}: use the default toolchain")
+    else:
+        compiler, target = _gcc(), [*core.gcc_flags, "-mthumb", "-nostdlib", "-lgcc"]
+    script = templates(_FIRMWARE).get_template("memory.ld.j2").render(chip=chip, slots=slots)
+    elf = compile_c(compiler, {**sources, "memory.ld": script}, [*_FLAGS, *target], "firmware.elf")
+    return Image(elf.read_bytes(), chip)
+
+
+def _place_slots(board: Board, code_bytes: int, slot_bytes: int) -> range:
+    """The addresses of the first blocks past the code that make two equal slots."""
+    chip = board.chip
+    for region in chip.flash_blocks:
+        free = region[len(range(region.start, chip.flash_origin + code_bytes, region.step)) :]
+        blocks = 2 * -(-slot_bytes // region.step)
+        if len(free) >= blocks:
+            return free[:blocks]
+    raise InputError(
+        f"the model is too big for {board.name}: its {chip.flash_bytes:,} bytes of flash have no "
+        f"room for two slots of {slot_bytes:,} after {code_bytes:,} for the code"
+    )
+
+
+def _firmware_sources(chip: Chip) -> dict[str, str]:
+    unused = {"bench.c", "startup_arm.c", "startup_riscv.c"}
+    unused -= {f"startup_{chip.core.architecture}.c"}
+    unused |= {"events.c"} if chip.virtual else set()
+    portable = {file: text for file, text in read_sources(_FIRMWARE).items() if file not in unused}
+    return portable | read_sources(chip.folder)
+
+
+def _headers(board: Board, slots: range, extra: Macros) -> dict[str, str]:
+    macros: dict[str, int | str] = {
+        **extra,
+        **board.chip.macros,
+        "baud": board.baud,
+        "slots_address": f"{slots.start:#x}u",
+        "slots_bytes": f"{slots.stop - slots.start}u",
+        "block_bytes": f"{slots.step}u",
+    }
     if board.uart:
-        macros |= {"baud": board.baud, "uart": board.uart.number, "uart_irq": board.uart.irq}
+        macros |= {"uart": board.uart.number, "uart_irq": board.uart.irq}
         macros |= _pin_macros("tx", board.tx) | _pin_macros("rx", board.rx)
+    enums = virtual_chip.Register, virtual_chip.Interrupt
     return {
         "board.h": templates(_FIRMWARE).get_template("board.h.j2").render(macros=macros),
-        **constants_header("virtual_uart", virtual_uart.Register, sim_base=virtual_uart.BASE),
+        **constants_header("virtual_chip", *enums, sim_base=virtual_chip.BASE),
     }
 
 
@@ -74,26 +140,6 @@ def _pin_macros(role: str, pin: str) -> dict[str, int]:
     port, number = re.findall(r"P(\d\.|[A-Z]|)(\d+)$", pin)[0]
     index = ord(port) - ord("A") if port.isalpha() else int(port[:1] or 0)
     return {f"{role}_port": index, f"{role}_pin": int(number)}
-
-
-def _link(sources: Sources, board: Board, toolchain: Toolchain) -> Image:
-    require_choice("--toolchain", toolchain, Toolchain)
-    cpu = board.chip.cpu
-    if toolchain == "zig":
-        compiler = zig()
-        target = [
-            "-target",
-            "thumb-freestanding-eabi",
-            f"-mcpu={cpu.replace('-', '_')}",
-            "-fbuiltin",
-            "-g1",
-            "-Wl,-e,reset",
-        ]
-    else:
-        compiler, target = _gcc(), [f"-mcpu={cpu}", "-nostdlib", "-lgcc"]
-    script = templates(_FIRMWARE).get_template("memory.ld.j2").render(chip=board.chip)
-    elf = compile_c(compiler, {**sources, "memory.ld": script}, [*_FLAGS, *target], "firmware.elf")
-    return Image(elf.read_bytes(), board.chip)
 
 
 def _gcc() -> Compiler:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
+from augpitn.boards.cores import CORES, Core
 from augpitn.core.defaults import DEFAULT_BAUD
 from augpitn.core.errors import InputError
 from augpitn.core.schema import Schema, first_problem
@@ -24,11 +25,20 @@ class Uart(Schema):
     """Regular expressions for the pins that it can use."""
 
 
+class FlashRegion(Schema):
+    """Flash that is erased in blocks of one size."""
+
+    kb: int
+    block_kb: int
+
+
 class Chip(Schema):
     folder: Path
-    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m4"]
+    cpu: str
+    """A key of `CORES`."""
     flash_origin: int
-    flash_kb: int
+    flash_regions: tuple[FlashRegion, ...]
+    """They follow one another from the origin."""
     ram_origin: int = 0x2000_0000
     ram_kb: int
     uarts: tuple[Uart, ...] = ()
@@ -37,6 +47,28 @@ class Chip(Schema):
     uf2_family: int | None = None
     sealed_boot: bool = False
     """Whether the boot ROM wants a CRC at the end of the first 256 bytes."""
+
+    @property
+    def virtual(self) -> bool:
+        """Whether its peripherals are those of `virtual_chip`, which only Unicorn has."""
+        return self.folder.name == "sim"
+
+    @property
+    def core(self) -> Core:
+        return CORES[self.cpu]
+
+    @property
+    def flash_kb(self) -> int:
+        return sum(region.kb for region in self.flash_regions)
+
+    @property
+    def flash_blocks(self) -> list[range]:
+        """For each region, the addresses at which its blocks start."""
+        regions, start = [], self.flash_origin
+        for region in self.flash_regions:
+            regions.append(range(start, start + 1024 * region.kb, 1024 * region.block_kb))
+            start = regions[-1].stop
+        return regions
 
     @property
     def flash_bytes(self) -> int:
@@ -66,6 +98,8 @@ class Board(Schema):
     baud: Annotated[int, Field(ge=9600, le=1_000_000)] = DEFAULT_BAUD
     usb: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{4}:[0-9a-f]{4}$")], ...] = ()
     """Vendor and product of its serial port."""
+    usb_interface: Annotated[int, Field(ge=0)] | None = None
+    """The USB interface that carries the UART, if the board has several serial ports."""
     flash: FlashMethod = "pyocd"
     drive: Drive | None = None
     emulator: Literal["unicorn"] | Qemu | None = None
@@ -120,7 +154,7 @@ def _read(path: Path) -> Board:
         raise InputError(
             f"{path}: no UART of {fields['chip']} has tx = {board.tx!r} and rx = {board.rx!r}"
         )
-    if board.emulator == "unicorn" and board.uart:
+    if board.emulator == "unicorn" and not board.chip.virtual:
         raise InputError(f"{path}: Unicorn runs only the virtual chips: name a QEMU machine")
     if board.drive and board.drive.format == "uf2" and board.chip.uf2_family is None:
         raise InputError(f"{path}: {fields['chip']} takes no UF2 files")

@@ -35,7 +35,7 @@ class Image:
             raise InputError(f"cannot read the ELF file {path}: {error}") from error
         low, high = chip.flash_origin, chip.flash_origin + chip.flash_bytes
         if (
-            image._file["e_machine"] != "EM_ARM"
+            image._file["e_machine"] != chip.core.elf_machine
             or not spans
             or not all(low <= start and end <= high for start, end in spans)
         ):
@@ -63,6 +63,16 @@ class Image:
         for address, data in sorted(self._segments):
             flash = flash.ljust(address - self.chip.flash_origin, b"\xff") + data
         return bytes(flash)
+
+    @property
+    def flash_bytes(self) -> int:
+        """What the code and its constants take, apart from the slots."""
+        return len(self.binary)
+
+    @property
+    def storage(self) -> range:
+        """The addresses of both slots. An image from before there were slots has none."""
+        return range(self.symbols.get("slots_start", 0), self.symbols.get("slots_end", 0))
 
     @property
     def static_ram_bytes(self) -> int:

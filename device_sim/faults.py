@@ -35,6 +35,11 @@ class Faults(Schema):
     hang_at: int | None = None
     vanish_at: int | None = None
 
+    power_cut_at: NonNegativeInt | None = None
+    """The power fails during this erase or write of the flash, counted from 0, and comes back."""
+    power_cut_done: _Chance = 0.5
+    """The share of that operation that was done."""
+
     @classmethod
     def parse(cls, settings: Iterable[str]) -> "Faults":
         """From texts such as `corrupt=0.001` or `reset_at=5000,9000`."""

@@ -25,25 +25,14 @@ class QemuBoard:
     """Without an image its flash is blank, for a debugger named in `options` to fill."""
 
     def __init__(self, qemu: Qemu, image: Image | None, options: Sequence[str] = ()) -> None:
-        if not (program := shutil.which(PROGRAM)):
-            raise ToolchainError(f"{PROGRAM} is not on the PATH: {HOW_TO_INSTALL}")
         with socket.create_server(("127.0.0.1", 0)) as server, ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory())
-            command = [program, "-machine", qemu.machine, "-display", "none", "-monitor", "none"]
-            command += ["-serial", "null"] * qemu.serial
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            command = ["-serial", "null"] * qemu.serial
             command += ["-serial", f"tcp:127.0.0.1:{server.getsockname()[1]},nodelay=on", *options]
             if image:
-                Path(folder, "firmware.bin").write_bytes(image.binary)
+                (folder / "firmware.bin").write_bytes(image.binary)
                 command += ["-kernel", "firmware.bin"]
-            self._process = subprocess.Popen(
-                command,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                text=True,
-                preexec_fn=_die_with_parent if sys.platform == "linux" else None,
-            )
+            self._process = start_qemu(qemu.machine, command, folder, subprocess.DEVNULL)
             stack.enter_context(self._process)
             stack.callback(self._process.kill)
             self.uart = stack.enter_context(self._accept(server))
@@ -61,8 +50,23 @@ class QemuBoard:
                 uart.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 return uart
         self._process.kill()
-        complaint = " ".join(self._process.communicate()[1].split())
+        complaint = " ".join(self._process.communicate()[1].decode().split())
         raise DeviceError(f"{PROGRAM} did not start: {complaint}")
+
+
+def start_qemu(
+    machine: str, options: Sequence[str], folder: Path, stdio: int
+) -> "subprocess.Popen[bytes]":
+    if not (program := shutil.which(PROGRAM)):
+        raise ToolchainError(f"{PROGRAM} is not on the PATH: {HOW_TO_INSTALL}")
+    return subprocess.Popen(
+        [program, "-machine", machine, "-display", "none", "-monitor", "none", *options],
+        cwd=folder,
+        stdin=stdio,
+        stdout=stdio,
+        stderr=subprocess.PIPE,
+        preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+    )
 
 
 def _die_with_parent() -> None:

@@ -30,12 +30,12 @@ class Simulator:
             faults.boot_s or faults.reset_at or (faults.fault_at, faults.hang_at) != (None, None)
         )
         if upsets and isinstance(board.emulator, Qemu):
-            raise InputError("resets, faults and hangs can be injected only on sim-m4 and sim-m0")
+            raise InputError("resets, faults and hangs can be injected only on the sim- boards")
         with ExitStack() as stack:
             emulator = (
                 QemuBoard(board.emulator, image)
                 if isinstance(board.emulator, Qemu)
-                else VirtualBoard(image)
+                else VirtualBoard(image, faults)
             )
             self.emulator = stack.enter_context(closing(emulator))
             plug = SocketPlug() if tcp else SystemPlug()

@@ -32,8 +32,23 @@ extern const augpitn_flash chip_flash;
 /* The board's sensor, or NULL if its description has none. */
 extern const augpitn_sensor *const chip_sensor;
 
-/* A chip with a UART interrupt hands each byte to receive.c, which provides chip_read. */
+/* What follows is between a chip's folder and the portable files, and is not for main.c. */
+
+/* For slots.c, which checks the arguments before and the flash after. */
+void chip_flash_erase(uint32_t address);
+void chip_flash_program(uint32_t address, const uint32_t *words, uint32_t count);
+
+/* A chip with a UART interrupt hands each byte and each tick to events.c, which provides
+ * chip_read, chip_milliseconds and chip_sleep. */
+#define TICKS_PER_SECOND 100
 void chip_uart_interrupt(void);
+void chip_timer_interrupt(void);
 void receive_byte(uint8_t byte);
+void count_tick(void);
+void start_systick(uint32_t core_hz);
+
+/* For the start-up code of each architecture. */
+void start_program(void);
+void report_fault(uint32_t address);
 
 #endif

@@ -11,7 +11,7 @@ import pytest
 from intelhex import IntelHex
 
 from augpitn.boards import build
-from augpitn.boards.description import find_board, known_boards
+from augpitn.boards.description import FlashRegion, find_board, known_boards
 from augpitn.boards.image import Image
 from augpitn.core.errors import InputError
 from augpitn.device_sim.machine import POISON
@@ -36,7 +36,7 @@ def run(raw_run, tmp_path_factory):
 
 
 @pytest.mark.parametrize("toolchain", ["zig", "gcc"])
-@pytest.mark.parametrize("name", BOARDS)
+@pytest.mark.parametrize("name", [name for name in BOARDS if name != "sim-rv32"])
 def test_every_format_holds_the_same_bootable_image(run, name, toolchain):
     if toolchain == "gcc":
         program(build.GCC)
@@ -155,7 +155,13 @@ def test_a_faulty_description_is_refused_with_its_cause(tmp_path, text, cause):
 
 def test_firmware_that_does_not_fit_is_refused_with_both_sizes(run):
     board = find_board("microbit-v1")
-    small = board.model_copy(update={"chip": board.chip.model_copy(update={"flash_kb": 8})})
+    small = board.model_copy(
+        update={
+            "chip": board.chip.model_copy(
+                update={"flash_regions": (FlashRegion(kb=8, block_kb=1),)}
+            )
+        }
+    )
     library = {path.name: path.read_text() for path in (run.folder / "export/c").glob("*.[ch]")}
-    with pytest.raises(InputError, match=r"needs [\d,]+ bytes of flash, and the board has 8,192"):
+    with pytest.raises(InputError, match="8,192 bytes of flash have no room for two slots"):
         build.build_firmware(library, "bp", small)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from augpitn import Faults
-from augpitn.boards.build import _link
+from augpitn.boards.build import link
 from augpitn.boards.description import find_board
 from augpitn.core.errors import DeviceError, InputError
 from augpitn.device_sim.profiler import Profiler
@@ -21,7 +21,7 @@ from programs import program
 
 def assembled(name, body):
     source = f'__attribute__((naked)) void reset(void) {{ __asm__(".syntax unified\\n{body}"); }}\n'
-    return _link({"probe.c": source}, find_board(name), "zig")
+    return link({"probe.c": source}, find_board(name).chip)
 
 
 @pytest.mark.parametrize(("name", "load_cycles"), [("sim-m0", 4), ("sim-m4", 3)])

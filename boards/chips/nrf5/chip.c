@@ -22,29 +22,58 @@
 #define TIMER_PRESCALER REGISTER(0x40008510)
 #define TIMER_CC REGISTER(0x40008540)
 
+/* TIMER1 gives the tick, because the nRF51 has no SysTick. */
+#define TICK_START REGISTER(0x40009000)
+#define TICK_COMPARED REGISTER(0x40009140)
+#define TICK_SHORTS REGISTER(0x40009200)
+#define TICK_INTENSET REGISTER(0x40009304)
+#define TICK_PRESCALER REGISTER(0x40009510)
+#define TICK_CC REGISTER(0x40009540)
+
+#define NVMC_READY REGISTER(0x4001e400)
+#define NVMC_CONFIG REGISTER(0x4001e504)
+#define NVMC_ERASEPAGE REGISTER(0x4001e508)
+
 #define GPIO_OUTSET(port) REGISTER(0x50000508 + 0x300 * (port))
 #define GPIO_PIN_CNF(port, pin) REGISTER(0x50000700 + 0x300 * (port) + 4 * (pin))
 
 enum { UART_ENABLED = 4, UART_INT_RXDRDY = 1 << 2, TIMER_32_BITS = 3 };
 enum { PIN_OUTPUT = 3, PIN_INPUT_PULLED_UP = 3 << 2 };
+enum { CLEAR_ON_COMPARE = 1, INT_COMPARE = 1 << 16, DIVIDE_TO_1_MHZ = 4 };
+enum { NVMC_READ_ONLY, NVMC_WRITE, NVMC_ERASE };
 #define PERIPHERAL_HZ 16000000
 #define CRYSTAL_POLLS 100000
+
+static void write_and_wait(volatile uint32_t *target, uint32_t value)
+{
+    *target = value;
+    __asm__ volatile("dsb" ::: "memory");
+    while (!NVMC_READY) {
+    }
+}
+
+void chip_flash_erase(uint32_t address)
+{
+    write_and_wait(&NVMC_CONFIG, NVMC_ERASE);
+    write_and_wait(&NVMC_ERASEPAGE, address);
+    write_and_wait(&NVMC_CONFIG, NVMC_READ_ONLY);
+}
+
+void chip_flash_program(uint32_t address, const uint32_t *words, uint32_t count)
+{
+    write_and_wait(&NVMC_CONFIG, NVMC_WRITE);
+    for (uint32_t i = 0; i < count; i++) {
+        write_and_wait(&REGISTER(address) + i, words[i]);
+    }
+    write_and_wait(&NVMC_CONFIG, NVMC_READ_ONLY);
+}
 
 #ifdef BOARD_HARDENED_REVISION
 #define FICR_REVISION REGISTER(0x10000134)
 #define UICR_APPROTECT REGISTER(0x10001208)
 #define APPROTECT_DISABLE REGISTER(0x40000558)
-#define NVMC_READY REGISTER(0x4001e400)
-#define NVMC_CONFIG REGISTER(0x4001e504)
 #define NVMC_ICACHECNF REGISTER(0x4001e540)
 #define APPROTECT_OPEN 0x5a
-
-static void configure_nvmc(uint32_t writable)
-{
-    NVMC_CONFIG = writable;
-    while (!NVMC_READY) {
-    }
-}
 
 /* Newer nRF52 revisions lock the debug port at every reset, unless both the UICR and the firmware
  * open it, and only a mass erase gets back in. An erased UICR, which on older ones means open, is
@@ -55,11 +84,8 @@ static void keep_debug_port_open(void)
         return;
     }
     if (UICR_APPROTECT == 0xffffffff) {
-        configure_nvmc(1);
-        UICR_APPROTECT = APPROTECT_OPEN;
-        while (!NVMC_READY) {
-        }
-        configure_nvmc(0);
+        const uint32_t open = APPROTECT_OPEN;
+        chip_flash_program((uintptr_t)&UICR_APPROTECT, &open, 1);
     }
     APPROTECT_DISABLE = UICR_APPROTECT;
 }
@@ -79,6 +105,11 @@ uint32_t chip_start(void)
     TIMER_BITMODE = TIMER_32_BITS;
     TIMER_PRESCALER = 0;
     TIMER_START = 1;
+    TICK_PRESCALER = DIVIDE_TO_1_MHZ;
+    TICK_CC = 1000000 / TICKS_PER_SECOND;
+    TICK_SHORTS = CLEAR_ON_COMPARE;
+    TICK_INTENSET = INT_COMPARE;
+    TICK_START = 1;
 
     GPIO_OUTSET(BOARD_TX_PORT) = 1u << BOARD_TX_PIN;
     GPIO_PIN_CNF(BOARD_TX_PORT, BOARD_TX_PIN) = PIN_OUTPUT;
@@ -108,6 +139,13 @@ void chip_write(const uint8_t *bytes, size_t count)
         while (!UART_TXDRDY) {
         }
     }
+}
+
+void chip_timer_interrupt(void)
+{
+    TICK_COMPARED = 0;
+    (void)TICK_COMPARED; /* The write must arrive before the return, or the interrupt repeats. */
+    count_tick();
 }
 
 void chip_uart_interrupt(void)

@@ -94,6 +94,7 @@ uint32_t chip_start(void)
     PAD(BOARD_RX_PIN) = (PAD(BOARD_RX_PIN) & ~(uint32_t)PAD_PULL_DOWN) | PAD_PULL_UP;
     GPIO_CTRL(BOARD_TX_PIN) = FUNCTION_UART;
     GPIO_CTRL(BOARD_RX_PIN) = FUNCTION_UART;
+    start_systick(CORE_HZ);
     return 1000000;
 }
 

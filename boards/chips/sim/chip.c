@@ -1,8 +1,11 @@
-/* The virtual boards. Their UART moves a whole buffer at once, and waits if nothing has come. */
+/* The virtual boards, whose peripherals move a whole buffer at once. */
 #include "chip.h"
-#include "virtual_uart.h"
+#include "virtual_chip.h"
 
 #define SIM(name) REGISTER(AUGPITN_SIM_BASE + AUGPITN_REGISTER_##name)
+
+static uint8_t received[RECEIVE_BUFFER_BYTES];
+static uint32_t next, received_count;
 
 static uint32_t transfer(volatile uint32_t *direction, const void *buffer, size_t bytes)
 {
@@ -15,13 +18,20 @@ static uint32_t transfer(volatile uint32_t *direction, const void *buffer, size_
 
 uint32_t chip_start(void)
 {
+    SIM(INTERRUPT_ENABLE) =
+        AUGPITN_INTERRUPT_UART | AUGPITN_INTERRUPT_TIMER | AUGPITN_INTERRUPT_SENSOR;
     return 0;
 }
 
-/* An emulator's time says nothing of a chip's, so these boards have no timer. */
+/* An emulator's time says nothing of a chip's, so these boards do not time a beat. */
 uint32_t chip_ticks(void)
 {
     return 0;
+}
+
+uint32_t chip_milliseconds(void)
+{
+    return SIM(MILLISECONDS);
 }
 
 void chip_write(const uint8_t *bytes, size_t count)
@@ -31,11 +41,29 @@ void chip_write(const uint8_t *bytes, size_t count)
 
 int chip_read(void)
 {
-    static uint8_t buffer[RECEIVE_BUFFER_BYTES];
-    static uint32_t next, count;
-    while (next == count) {
+    if (next == received_count) {
         next = 0;
-        count = transfer(&SIM(RECEIVE), buffer, sizeof buffer);
+        received_count = transfer(&SIM(RECEIVE), received, sizeof received);
     }
-    return buffer[next++];
+    return next < received_count ? received[next++] : -1;
+}
+
+void chip_sleep(uint32_t milliseconds)
+{
+    if (next == received_count) {
+        SIM(ALARM) = milliseconds;
+        __asm__ volatile("wfi" ::: "memory");
+    }
+}
+
+void chip_flash_erase(uint32_t address)
+{
+    SIM(FLASH_ADDRESS) = address;
+    SIM(FLASH_ERASE) = 1;
+}
+
+void chip_flash_program(uint32_t address, const uint32_t *words, uint32_t count)
+{
+    SIM(FLASH_ADDRESS) = address;
+    transfer(&SIM(FLASH_PROGRAM), words, count * sizeof *words);
 }

@@ -32,6 +32,7 @@ enum { TIM2_CLOCK = 1, USART2_CLOCK = 1 << 17, USART1_CLOCK = 1 << 4, USART6_CLO
 enum { OVERRUN = 1 << 3, RX_NOT_EMPTY = 1 << 5, TX_EMPTY = 1 << 7 };
 enum { RX_ENABLE = 1 << 2, TX_ENABLE = 1 << 3, RX_INTERRUPT = 1 << 5, USART_ENABLE = 1 << 13 };
 enum { MODE_ALTERNATE = 2, PULL_UP = 1 };
+#define PLL_HZ 84000000
 #define PLL_POLLS 10000
 
 /* Returns the core's rate. If the PLL does not lock, as in QEMU, that stays 16 MHz. */
@@ -49,7 +50,7 @@ static uint32_t start_clock(void)
     RCC_CFGR = APB1_HALVED | SWITCH_TO_PLL;
     while ((RCC_CFGR & SWITCH_STATUS) != RUNNING_ON_PLL) {
     }
-    return 84000000;
+    return PLL_HZ;
 }
 
 static void give_pin_to_usart(uint32_t port, uint32_t pin)
@@ -76,6 +77,8 @@ uint32_t chip_start(void)
     /* Timers on a divided bus run at twice its rate, which is the core's. */
     TIM2_ARR = 0xffffffff;
     TIM2_CR1 = 1;
+    /* Without the PLL, timeouts are only longer. QEMU has none, and yet clocks the core faster. */
+    start_systick(PLL_HZ);
     return core_hz;
 }
 

@@ -1,0 +1,3 @@
+#include "chip.h"
+
+const augpitn_sensor *const chip_sensor = NULL;
