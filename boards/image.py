@@ -58,7 +58,7 @@ class Image:
 
     @cached_property
     def binary(self) -> bytes:
-        """The contents of flash, from its start."""
+        """The contents of flash, from its start to the end of the code."""
         flash = bytearray()
         for address, data in sorted(self._segments):
             flash = flash.ljust(address - self.chip.flash_origin, b"\xff") + data
@@ -75,6 +75,12 @@ class Image:
         return range(self.symbols.get("slots_start", 0), self.symbols.get("slots_end", 0))
 
     @property
+    def spans(self) -> list[tuple[int, bytes]]:
+        """What flashing writes, and where. It erases the slots, which may hold the last wearer."""
+        origin = self.chip.flash_origin
+        return [(origin, self.binary.ljust(self.storage.stop - origin, b"\xff"))]
+
+    @property
     def static_ram_bytes(self) -> int:
         return self.symbols["bss_end"] - self.chip.ram_origin
 
@@ -89,14 +95,15 @@ class Image:
 
     def files(self) -> dict[str, bytes]:
         """The image in each format that its chip's tools take, by suffix."""
+        [(_, flash)] = self.spans
         text, hex_file = io.StringIO(), IntelHex()
-        hex_file.frombytes(self.binary, self.chip.flash_origin)
+        hex_file.frombytes(flash, self.chip.flash_origin)
         hex_file.write_hex_file(text)
-        files = {"elf": self.elf, "hex": text.getvalue().encode(), "bin": self.binary}
-        return files | ({"uf2": self._uf2()} if self.chip.uf2_family else {})
+        files = {"elf": self.elf, "hex": text.getvalue().encode(), "bin": flash}
+        return files | ({"uf2": self._uf2(flash)} if self.chip.uf2_family else {})
 
-    def _uf2(self) -> bytes:
-        offsets = range(0, len(self.binary), _UF2_PAYLOAD)
+    def _uf2(self, flash: bytes) -> bytes:
+        offsets = range(0, len(flash), _UF2_PAYLOAD)
         return b"".join(
             struct.pack(
                 "<8I476sI",
@@ -107,7 +114,7 @@ class Image:
                 number,
                 len(offsets),
                 self.chip.uf2_family,
-                self.binary[offset : offset + _UF2_PAYLOAD],
+                flash[offset : offset + _UF2_PAYLOAD],
                 _UF2_MAGIC[2],
             )
             for number, offset in enumerate(offsets)

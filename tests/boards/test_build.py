@@ -44,7 +44,8 @@ def test_every_format_holds_the_same_bootable_image(run, name, toolchain):
     binary = built.files["bin"].read_bytes()
     hex_file = IntelHex(io.StringIO(built.files["hex"].read_text()))
     assert (hex_file.minaddr(), hex_file.tobinstr()) == (chip.flash_origin, binary)
-    assert Image.read(built.files["elf"], chip).binary == binary
+    image = Image.read(built.files["elf"], chip)
+    assert binary == image.binary.ljust(image.storage.stop - chip.flash_origin, b"\xff")
     stack, reset = struct.unpack_from("<2I", binary, 256 * chip.sealed_boot)
     assert stack == chip.ram_origin + chip.ram_bytes
     assert reset & 1 and chip.flash_origin < reset < chip.flash_origin + len(binary)
