@@ -24,7 +24,10 @@ COUNTS_PER_HZ = 1024
 COUNTS_PER_BPM = 256
 TICK = 256
 """The C counts time in this many parts of a tick."""
+SLOWEST_TICK_HZ, FASTEST_TICK_HZ = 30, 68
+MOST_DECIMATION = 32
 COEFFICIENT_BITS = 28
+CONFIG_WORDS = 17
 GUARD_BITS = 8
 """The filter keeps this many bits below the pulse's last, or its rounding would ring."""
 
@@ -52,6 +55,9 @@ def device_sources() -> dict[str, str]:
         counts_per_hz=COUNTS_PER_HZ,
         counts_per_bpm=COUNTS_PER_BPM,
         tick=TICK,
+        slowest_tick_hz=SLOWEST_TICK_HZ,
+        fastest_tick_hz=FASTEST_TICK_HZ,
+        most_decimation=MOST_DECIMATION,
         coefficient_bits=COEFFICIENT_BITS,
         guard_bits=GUARD_BITS,
     )
@@ -70,7 +76,9 @@ def setting(sensor: Sensor, name: str) -> int:
 
 def config_words(sensor: Sensor) -> Ints:
     """The memory of the sensor's `augpitn_detector_config`."""
-    return np.hstack(list(sensor.detector.values())).astype(np.int32)
+    words = np.hstack(list(sensor.detector.values())).astype(np.int32)
+    # A field that an older run lacks is zero, which keeps the beats that it was trained on.
+    return np.pad(words, (0, CONFIG_WORDS - len(words)))
 
 
 def pulse_per_count(decimation: int, shift: int, gain: int) -> float:

@@ -11,6 +11,7 @@ from augpitn.core.sensor import Sensor
 from augpitn.frontend.detector import (
     COEFFICIENT_BITS,
     COUNTS_PER_BPM,
+    FASTEST_TICK_HZ,
     GUARD_BITS,
     LONGEST_WINDOW,
     TICK,
@@ -40,7 +41,6 @@ _FILTERS = (
 _ENOUGH_CLEAN = 0.8
 _CLEARLY_MORE_CLEAN = 0.15
 
-_HIGHEST_TICK_HZ = 68
 # A typical pulse gets 2048 to 4096 counts of an int16, which leaves room for breathing and motion.
 _PULSE_COUNTS = 4096
 _SHORTEST_WINDOW = 32
@@ -103,11 +103,11 @@ def _draft(
     rate_hz: float, band: _Filter, found: Survey, polarity: int
 ) -> dict[str, int | tuple[int, ...]]:
     """The fields of `augpitn_detector_config`, open to a pulse of any size."""
-    decimation = math.ceil(rate_hz / _HIGHEST_TICK_HZ)
+    decimation = math.ceil(rate_hz / FASTEST_TICK_HZ)
     tick_hz = rate_hz / decimation
     swing = max(found.swing * (tick_hz if band.integrate else 1), 1)
     exponent = math.floor(math.log2(_PULSE_COUNTS / swing / pulse_per_count(decimation, 0, 1)))
-    shift, gain = max(-exponent, 0), polarity * 2 ** max(exponent, 0)
+    shift, gain = min(max(-exponent, 0), 31), polarity * 2 ** max(exponent, 0)
     adc_step = min(found.step * pulse_per_count(decimation, shift, gain), _PULSE_COUNTS)
     # The group delays of the decimator and the low-pass, and the sample that ends the tick.
     delay = 1.5 * (decimation - 1) + rate_hz * math.sqrt(2) / (2 * math.pi * band.high_hz) + 1

@@ -2,7 +2,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "augpitn_detector_parts.h"
+#include "augpitn_detector_bandpass.h"
 #include "augpitn_flags.h"
 
 /* Durations, from the length of a second. */
@@ -12,22 +12,61 @@
 /* The age of the oldest time whose neighbours are still in the history. */
 #define OLDEST ((AUGPITN_HISTORY - 4) * AUGPITN_TICK)
 
+static bool between(int32_t value, int32_t least, int32_t most)
+{
+    return value >= least && value <= most;
+}
+
+/* The other fields are only compared, or go through arithmetic that holds any int32: the filter
+ * checks its range at every step, and the counts of samples are unsigned. */
+bool augpitn_detector_check(const augpitn_detector_config *config)
+{
+    return between(config->decimation, 1, AUGPITN_MOST_DECIMATION) &&
+           between(config->shift, 0, 31) && between(config->window, 1, AUGPITN_LONGEST_WINDOW) &&
+           between(config->second, AUGPITN_SLOWEST_TICK_HZ * AUGPITN_TICK,
+                   AUGPITN_FASTEST_TICK_HZ * AUGPITN_TICK);
+}
+
 void augpitn_detector_reset(augpitn_detector *detector)
 {
     memset(detector, 0, sizeof *detector);
 }
 
-/* A smooth peak slows before it stands still. A signal that stops dead is clipped or stuck. */
-static void watch_for_clipping(const augpitn_detector_config *config, augpitn_detector *detector)
+static uint32_t now(const augpitn_detector *detector)
 {
-    if (detector->moved) {
-        detector->moved = false;
+    return detector->ticks * AUGPITN_TICK;
+}
+
+/* Notes whether any of these samples, of the tick under way, differs from the one before them. */
+AUGPITN_COLD void watch_for_movement(augpitn_detector *detector, const int32_t *sample,
+                                     const int32_t *end)
+{
+    do {
+        if (*sample != detector->previous) {
+            detector->previous = *sample;
+            detector->moved_in = detector->ticks + 1;
+        }
+    } while (++sample != end);
+}
+
+/* A smooth peak slows before it stands still. A signal that stops dead is clipped or stuck.
+ * This runs only if the tick's last sample has not already shown that the signal moves. */
+AUGPITN_COLD void watch_for_clipping(const augpitn_detector_config *config,
+                                     augpitn_detector *detector)
+{
+    uint32_t tick = detector->ticks + 1;
+    if (detector->moved_in == tick) {
+        return;
+    }
+    if (detector->flat_until != detector->ticks) {
         detector->flat_ticks = 0;
-        detector->slope_before_flat = detector->bandpass.slope;
-    } else if (detector->flat_ticks < config->flat_ticks) {
+        detector->slope_before_flat = detector->bandpass.slopes[1];
+    }
+    detector->flat_until = tick;
+    if (detector->flat_ticks < config->flat_ticks) {
         detector->flat_ticks++;
     } else if (augpitn_abs(detector->slope_before_flat) > config->flat_slope) {
-        detector->clipped_at = detector->now | 1;
+        detector->clipped_at = tick * AUGPITN_TICK | 1;
     }
 }
 
@@ -96,24 +135,29 @@ static uint32_t foot_before(const int16_t *pulse, uint32_t steepest, int32_t rea
     return steepest * AUGPITN_TICK - (uint32_t)(rise * AUGPITN_TICK / strength);
 }
 
-/* If the slope has just peaked, it may be the next upstroke, unless a steeper one follows. */
-static void look_for_upstroke(const augpitn_detector_config *config, augpitn_detector *detector)
+/* Whether the slope peaked two ticks ago, and more steeply than any upstroke that is waiting. */
+AUGPITN_HOT bool has_peaked(const augpitn_detector *detector, const int16_t *newest)
 {
-    uint32_t tick = detector->now / AUGPITN_TICK - 2;
+    int32_t slope = newest[-1] - newest[-3];
+    return slope > detector->next.strength && slope > newest[0] - newest[-2] &&
+           slope >= newest[-2] - newest[-4];
+}
+
+/* That peak may be the next upstroke, unless a steeper one follows. Returns whether it may. */
+static bool consider_upstroke(const augpitn_detector_config *config, augpitn_detector *detector)
+{
+    uint32_t tick = detector->ticks - 2;
     int32_t strength = augpitn_slope_at(detector->pulse, tick);
-    if (strength <= detector->next.strength) {
-        return;
+    int32_t elapsed = (int32_t)(tick * AUGPITN_TICK - detector->last.steepest);
+    if (detector->last.strength && strength < threshold(config, detector, elapsed)) {
+        return false;
     }
     int32_t before = augpitn_slope_at(detector->pulse, tick - 1);
     int32_t after = augpitn_slope_at(detector->pulse, tick + 1);
-    int32_t elapsed = (int32_t)(tick * AUGPITN_TICK - detector->last.steepest);
-    if (strength < before || strength <= after ||
-        (detector->last.strength && strength < threshold(config, detector, elapsed))) {
-        return;
-    }
     detector->next.strength = strength;
     detector->next.steepest = augpitn_vertex(tick, before, strength, after);
     detector->next.foot = foot_before(detector->pulse, tick, LONGEST_RISE(config->second));
+    return true;
 }
 
 /* Whether an event touches the beat that begins at `foot`. An earlier one is forgotten. */
@@ -130,18 +174,20 @@ static const augpitn_beat *cut_beat(const augpitn_detector_config *config,
 {
     augpitn_beat *beat = &detector->beat;
     uint32_t foot = detector->last.foot;
-    uint32_t age = (detector->now - foot) * (uint32_t)config->decimation / AUGPITN_TICK;
+    uint32_t age = (now(detector) - foot) * (uint32_t)config->decimation / AUGPITN_TICK;
     age += (uint32_t)config->delay;
-    if (age >= detector->samples) { /* The beat began before the signal did. */
+    uint32_t samples = detector->ticks * (uint32_t)config->decimation;
+    if (age >= samples) { /* The beat began before the signal did. */
         return NULL;
     }
-    beat->foot = detector->samples - age;
+    beat->foot = samples - age;
 
     uint16_t flags = touches(&detector->clipped_at, foot) ? AUGPITN_FLAG_CLIPPED : 0;
     flags |= touches(&detector->overloaded_at, foot) ? AUGPITN_FLAG_MOTION : 0;
     int32_t opening = detector->last.strength, closing = detector->next.strength;
     flags |= 5 * opening < 2 * closing || 5 * closing < 2 * opening ? AUGPITN_FLAG_MOTION : 0;
-    augpitn_measure(config, detector->pulse, &detector->last, length, beat->values);
+    augpitn_measure(config, detector->pulse, &detector->last, length, beat->values,
+                    &detector->written);
     beat->flags = augpitn_judge(config, &detector->quality, beat->values, length, flags);
     return beat;
 }
@@ -173,49 +219,92 @@ static void lose_pulse(augpitn_detector *detector)
 {
     detector->last.strength = 0;
     detector->quality.confidence = 0;
-    touches(&detector->clipped_at, detector->now - OLDEST);
-    touches(&detector->overloaded_at, detector->now - OLDEST);
+    touches(&detector->clipped_at, now(detector) - OLDEST);
+    touches(&detector->overloaded_at, now(detector) - OLDEST);
 }
 
-/* Kept apart, so that the samples between ticks do not pay for its registers. */
-#ifdef __GNUC__
-__attribute__((noinline))
-#endif
-static const augpitn_beat *tick(const augpitn_detector_config *config, augpitn_detector *detector)
+/* Runs when the slope has peaked or a wait is over, and sets the tick at which the next one is. */
+AUGPITN_COLD const augpitn_beat *follow_pulse(const augpitn_detector_config *config,
+                                              augpitn_detector *detector, bool is_peak)
 {
-    detector->now += AUGPITN_TICK;
-    detector->samples += (uint32_t)config->decimation;
-    watch_for_clipping(config, detector);
-    int16_t *newest = &detector->pulse[detector->now / AUGPITN_TICK % AUGPITN_HISTORY];
-    if (!augpitn_bandpass_tick(config, &detector->bandpass, newest)) {
-        detector->overloaded_at = detector->now | 1;
+    if (is_peak && !consider_upstroke(config, detector) && detector->ticks != detector->wake_at) {
+        return NULL;
     }
-    look_for_upstroke(config, detector);
+    uint32_t since_foot = now(detector) - detector->last.foot;
+    int32_t waited = (int32_t)(now(detector) - detector->last.steepest);
+    int32_t left = since_foot > OLDEST ? -1 : LONGEST_BEAT(config->second) - waited;
     if (detector->next.strength) {
-        int32_t age = (int32_t)(detector->now - detector->next.steepest) - AUGPITN_TICK;
-        if (age >= waiting_time(config, detector)) {
+        int32_t age = (int32_t)(now(detector) - detector->next.steepest) - AUGPITN_TICK;
+        left = waiting_time(config, detector) - age;
+        if (left <= 0) {
+            detector->wake_at = detector->ticks + (uint32_t)config->second / AUGPITN_TICK;
             return accept_upstroke(config, detector);
         }
     }
-    int32_t waited = (int32_t)(detector->now - detector->last.steepest);
-    bool is_overdue = !detector->next.strength && waited > LONGEST_BEAT(config->second);
-    if (is_overdue || detector->now - detector->last.foot > OLDEST) {
+    if (since_foot > OLDEST || left < 0) {
         lose_pulse(detector);
+        left = 0;
+    } else {
+        left = augpitn_min(left, (int32_t)(OLDEST - since_foot));
     }
+    detector->wake_at = detector->ticks + (uint32_t)augpitn_max((left - 1) / AUGPITN_TICK + 1, 1);
+    return NULL;
+}
+
+AUGPITN_HOT const augpitn_beat *tick(const augpitn_detector_config *config,
+                                     augpitn_detector *detector, uint64_t sum)
+{
+    if (!bandpass(config, &detector->bandpass, sum) && check_range(&detector->bandpass)) {
+        detector->overloaded_at = (now(detector) + AUGPITN_TICK) | 1;
+    }
+    int16_t *newest = detector->pulse + AUGPITN_OVERLAP + ++detector->ticks % AUGPITN_HISTORY;
+    *newest = (int16_t)(detector->bandpass.pulse[0] >> AUGPITN_GUARD_BITS);
+    /* This is the same place, but for the ticks that the overlap repeats. */
+    detector->pulse[(detector->ticks + AUGPITN_OVERLAP) % AUGPITN_HISTORY] = *newest;
+    bool is_peak = has_peaked(detector, newest);
+    return is_peak || detector->ticks == detector->wake_at ? follow_pulse(config, detector, is_peak)
+                                                           : NULL;
+}
+
+const augpitn_beat *augpitn_detector_push_block(const augpitn_detector_config *config,
+                                                augpitn_detector *detector, const int32_t **samples,
+                                                const int32_t *end)
+{
+    augpitn_bandpass *filter = &detector->bandpass;
+    const int32_t *next = *samples;
+    uint64_t sum = filter->sums[2];
+    filter->sums[2] = 0;
+    int32_t wanted = config->decimation - detector->phase;
+    while (end - next >= wanted) {
+        const int32_t *first = next;
+        next += wanted;
+        if (next[-1] == detector->previous) {
+            watch_for_movement(detector, first, next);
+            watch_for_clipping(config, detector);
+        }
+        detector->previous = next[-1];
+        const augpitn_beat *beat = tick(config, detector, integrate(filter, sum, first, next));
+        sum = 0;
+        if (beat) {
+            detector->phase = 0;
+            *samples = next;
+            return beat;
+        }
+        wanted = config->decimation;
+    }
+    detector->phase = config->decimation - wanted + (int32_t)(end - next);
+    if (next != end) {
+        watch_for_movement(detector, next, end);
+        sum = integrate(filter, sum, next, end);
+    }
+    filter->sums[2] = sum;
+    *samples = end;
     return NULL;
 }
 
 const augpitn_beat *augpitn_detector_push(const augpitn_detector_config *config,
                                           augpitn_detector *detector, int32_t sample)
 {
-    if (sample != detector->previous) {
-        detector->previous = sample;
-        detector->moved = true;
-    }
-    augpitn_bandpass_add(&detector->bandpass, sample);
-    if (++detector->phase < config->decimation) {
-        return NULL;
-    }
-    detector->phase = 0;
-    return tick(config, detector);
+    const int32_t *samples = &sample;
+    return augpitn_detector_push_block(config, detector, &samples, &sample + 1);
 }

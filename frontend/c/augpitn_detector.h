@@ -1,6 +1,6 @@
 /* From ADC samples to heartbeats: streaming, causal and in integers only.
  *
- *   augpitn_detector_bandpass.c   samples to a pulse without baseline or hum
+ *   augpitn_detector_bandpass.h   samples to a pulse without baseline or hum
  *   augpitn_detector.c            the pulse to beats, foot to foot
  *   augpitn_detector_measure.c    a beat to its features and waveform
  *   augpitn_detector_quality.c    a beat to its flags
@@ -17,6 +17,7 @@
 #include "augpitn_detector_constants.h"
 
 #define AUGPITN_HISTORY 256 /* ticks */
+#define AUGPITN_OVERLAP 32  /* of which the last are repeated before the first */
 
 /* Designed from the training recording. */
 typedef struct {
@@ -45,8 +46,9 @@ typedef struct {
 /* The rest is private to the detector. It is here so that the caller can own the memory. */
 
 typedef struct {
-    uint64_t sums[3], combs[4];
-    int32_t filled, slope, passed[2], pulse[2];
+    uint64_t sums[3], combs[3];
+    uint32_t surely_in_range;
+    int32_t filled, slopes[2], passed[2], pulse[2];
 } augpitn_bandpass;
 
 typedef struct {
@@ -56,7 +58,10 @@ typedef struct {
 
 typedef struct {
     int32_t amplitude, length;
-    int8_t shape[AUGPITN_LONGEST_WINDOW];
+    union {
+        int8_t levels[AUGPITN_LONGEST_WINDOW];
+        uint32_t words[AUGPITN_LONGEST_WINDOW / 4];
+    } shape;
 } augpitn_template;
 
 typedef struct {
@@ -68,23 +73,34 @@ typedef struct {
 
 typedef struct {
     augpitn_bandpass bandpass;
-    uint32_t samples, now;
+    uint32_t ticks, wake_at; /* ticks */
     int32_t phase, previous;
-    bool moved;
+    uint32_t moved_in, flat_until; /* ticks */
     int32_t flat_ticks, slope_before_flat;
     uint32_t clipped_at, overloaded_at; /* times; zero once they no longer matter */
     augpitn_upstroke last, next;
     int32_t strengths[3], clean_strength, early_strength, due_strength, lead;
     augpitn_quality quality;
+    int32_t written;
     augpitn_beat beat;
-    int16_t pulse[AUGPITN_HISTORY];
+    int16_t pulse[AUGPITN_HISTORY + AUGPITN_OVERLAP];
 } augpitn_detector;
 
-/* Call at start-up and after a gap in the signal. A state of all zeros is also reset. */
+/* Whether a config from an untrusted source is safe to run, on any samples. */
+bool augpitn_detector_check(const augpitn_detector_config *config);
+
+/* Call at start-up, with a new config, and after a gap in the signal. A state of all zeros is also
+ * reset. */
 void augpitn_detector_reset(augpitn_detector *detector);
 
-/* Take one sample. Returns NULL, or the beat that has just been confirmed by the upstroke after
+/* Take samples from `*samples` up to `end`, and move `*samples` past those taken. Returns NULL once
+ * all are taken. Stops early to return a beat that has just been confirmed by the upstroke after
  * it, some 0.4 s after its end. The beat is valid until the next call. */
+const augpitn_beat *augpitn_detector_push_block(const augpitn_detector_config *config,
+                                                augpitn_detector *detector, const int32_t **samples,
+                                                const int32_t *end);
+
+/* The same for one sample. */
 const augpitn_beat *augpitn_detector_push(const augpitn_detector_config *config,
                                           augpitn_detector *detector, int32_t sample);
 

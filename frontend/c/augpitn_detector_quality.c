@@ -1,4 +1,6 @@
 /* Decides whether a beat can be trusted. A heart repeats itself, and noise and motion do not. */
+#include <string.h>
+
 #include "augpitn_detector_parts.h"
 #include "augpitn_flags.h"
 
@@ -28,12 +30,22 @@ static bool same_shape(const augpitn_template *a, const augpitn_template *b, int
 {
     int32_t difference = 0, energy = 0, span = augpitn_max(count / 6, 2);
     for (int32_t i = span; i < count; i++) {
-        int32_t slope_a = a->shape[i] - a->shape[i - span];
-        int32_t slope_b = b->shape[i] - b->shape[i - span];
+        int32_t slope_a = a->shape.levels[i] - a->shape.levels[i - span];
+        int32_t slope_b = b->shape.levels[i] - b->shape.levels[i - span];
         difference += (slope_a - slope_b) * (slope_a - slope_b);
         energy += slope_a * slope_a + slope_b * slope_b;
     }
     return 7 * difference < energy;
+}
+
+/* A word at a time, where a small firmware's memcpy would take a byte. */
+AUGPITN_COLD void copy(augpitn_template *to, const augpitn_template *from)
+{
+    to->amplitude = from->amplitude;
+    to->length = from->length;
+    for (int32_t i = 0; i < AUGPITN_LONGEST_WINDOW / 4; i++) {
+        to->shape.words[i] = from->shape.words[i];
+    }
 }
 
 /* Move a template a quarter of the way to a beat. */
@@ -42,20 +54,23 @@ static void follow(augpitn_template *usual, const augpitn_template *beat, int32_
     usual->amplitude += (beat->amplitude - usual->amplitude) / 4;
     usual->length += (beat->length - usual->length) / 2;
     for (int32_t i = 0; i < count; i++) {
-        usual->shape[i] = (int8_t)((3 * usual->shape[i] + beat->shape[i] + 2) >> 2);
+        usual->shape.levels[i] =
+            (int8_t)((3 * usual->shape.levels[i] + beat->shape.levels[i] + 2) >> 2);
     }
 }
 
 uint16_t augpitn_judge(const augpitn_detector_config *config, augpitn_quality *quality,
                        const int32_t *values, int32_t length, uint16_t flags)
 {
-    augpitn_template beat = {augpitn_max(values[AUGPITN_AMPLITUDE], 1), length, {0}};
+    augpitn_template beat;
+    beat.amplitude = augpitn_max(values[AUGPITN_AMPLITUDE], 1);
+    beat.length = length;
     int32_t samples = length * AUGPITN_WAVEFORM_SAMPLES_IN_4_S / (4 * config->second);
     int32_t count = augpitn_min(samples + 1, AUGPITN_LONGEST_WINDOW);
     int32_t scale = SHAPE_PEAK * 4096 / augpitn_max(beat.amplitude, SHAPE_PEAK);
     for (int32_t i = 0; i < count; i++) {
         int32_t level = values[AUGPITN_FEATURES + i] * scale >> 12;
-        beat.shape[i] = (int8_t)augpitn_min(augpitn_max(level, INT8_MIN), INT8_MAX);
+        beat.shape.levels[i] = (int8_t)augpitn_min(augpitn_max(level, INT8_MIN), INT8_MAX);
     }
 
     augpitn_template *recent = &quality->recent, *trusted = &quality->trusted;
@@ -79,7 +94,8 @@ uint16_t augpitn_judge(const augpitn_detector_config *config, augpitn_quality *q
         quality->patience = augpitn_max(quality->patience - 1, 0);
         quality->confidence = augpitn_max(augpitn_min(quality->confidence, CONFIDENT) - PENALTY, 0);
         if (quality->confidence == 0) {
-            *recent = beat;
+            memset(beat.shape.levels + count, 0, (size_t)(AUGPITN_LONGEST_WINDOW - count));
+            copy(recent, &beat);
         }
         return flags;
     }
@@ -95,6 +111,6 @@ uint16_t augpitn_judge(const augpitn_detector_config *config, augpitn_quality *q
         return AUGPITN_FLAG_SETTLING;
     }
     quality->confidence = augpitn_min(quality->confidence, CONFIDENT);
-    *trusted = *recent;
+    copy(trusted, recent);
     return 0;
 }

@@ -14,14 +14,14 @@ size_t augpitn_detect(const augpitn_detector_config *config, const int32_t *samp
     size_t values = AUGPITN_FEATURES + (size_t)config->window, beats = 0;
     augpitn_detector detector;
     augpitn_detector_reset(&detector);
-    for (size_t i = 0; i < count && beats < capacity; i++) {
-        const augpitn_beat *beat = augpitn_detector_push(config, &detector, samples[i]);
-        if (beat) {
-            int32_t *row = rows + beats++ * (2 + values);
-            row[0] = (int32_t)beat->foot;
-            row[1] = beat->flags;
-            memcpy(row + 2, beat->values, values * sizeof *row);
-        }
+    const int32_t *end = samples + count;
+    const augpitn_beat *beat;
+    while (beats < capacity &&
+           (beat = augpitn_detector_push_block(config, &detector, &samples, end))) {
+        int32_t *row = rows + beats++ * (2 + values);
+        row[0] = (int32_t)beat->foot;
+        row[1] = beat->flags;
+        memcpy(row + 2, beat->values, values * sizeof *row);
     }
     return beats;
 }

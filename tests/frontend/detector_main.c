@@ -13,7 +13,7 @@ int main(void)
 {
     static int32_t samples[SAMPLES], rows[BEATS * (2 + AUGPITN_FEATURES + AUGPITN_LONGEST_WINDOW)];
     augpitn_detector_config config;
-    if (fread(&config, sizeof config, 1, stdin) != 1) {
+    if (fread(&config, sizeof config, 1, stdin) != 1 || !augpitn_detector_check(&config)) {
         return 1;
     }
     size_t count = fread(samples, sizeof *samples, SAMPLES, stdin);
