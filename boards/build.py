@@ -1,6 +1,5 @@
 """Cross-compiling a C library into an image for a board."""
 
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -127,19 +126,19 @@ def _headers(board: Board, slots: range, extra: Macros) -> dict[str, str]:
     }
     if board.uart:
         macros |= {"uart": board.uart.number, "uart_irq": board.uart.irq}
-        macros |= _pin_macros("tx", board.tx) | _pin_macros("rx", board.rx)
+    if board.spi:
+        macros["spi"] = board.spi.number
+    if board.sensor:
+        macros |= board.sensor.macros
+    if board.chip.virtual:
+        macros["virtual"] = 1
+    for role, (port, number) in board.pins.items():
+        macros |= {f"{role}_port": port, f"{role}_pin": number}
     enums = virtual_chip.Register, virtual_chip.Interrupt
     return {
         "board.h": templates(_FIRMWARE).get_template("board.h.j2").render(macros=macros),
         **constants_header("virtual_chip", *enums, sim_base=virtual_chip.BASE),
     }
-
-
-def _pin_macros(role: str, pin: str) -> dict[str, int]:
-    """From a name such as `P1.08`, `PA2` or `GP0`."""
-    port, number = re.findall(r"P(\d\.|[A-Z]|)(\d+)$", pin)[0]
-    index = ord(port) - ord("A") if port.isalpha() else int(port[:1] or 0)
-    return {f"{role}_port": index, f"{role}_pin": int(number)}
 
 
 def _gcc() -> Compiler:

@@ -3,12 +3,14 @@
 import re
 import tomllib
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
 from augpitn.boards.cores import CORES, Core
+from augpitn.boards.sensor_settings import SensorSettings
 from augpitn.core.defaults import DEFAULT_BAUD
 from augpitn.core.errors import InputError
 from augpitn.core.schema import Schema, first_problem
@@ -23,6 +25,21 @@ class Uart(Schema):
     tx: str
     rx: str
     """Regular expressions for the pins that it can use."""
+
+
+class Spi(Schema):
+    number: int
+    pins: str
+    """A regular expression for the pins that it can use, which the three below may narrow."""
+    sck: str = ".*"
+    mosi: str = ".*"
+    miso: str = ".*"
+
+    def can_use(self, pins: dict[str, str]) -> bool:
+        return all(
+            re.fullmatch(self.pins, pin) and re.fullmatch(getattr(self, role, ".*"), pin)
+            for role, pin in pins.items()
+        )
 
 
 class FlashRegion(Schema):
@@ -42,6 +59,7 @@ class Chip(Schema):
     ram_origin: int = 0x2000_0000
     ram_kb: int
     uarts: tuple[Uart, ...] = ()
+    spis: tuple[Spi, ...] = ()
     macros: dict[str, int] = Field(default_factory=dict)
     pyocd_target: str | None = None
     uf2_family: int | None = None
@@ -103,7 +121,21 @@ class Board(Schema):
     flash: FlashMethod = "pyocd"
     drive: Drive | None = None
     emulator: Literal["unicorn"] | Qemu | None = None
+    sensor: SensorSettings | None = None
     tested: str = "only built"
+
+    @property
+    def pins(self) -> dict[str, tuple[int, int]]:
+        """The port and the number of each pin in use, by its role."""
+        names = {"tx": self.tx, "rx": self.rx} if self.uart else {}
+        names |= self.sensor.pins if self.sensor and self.spi else {}
+        return {role: _port_and_number(name) for role, name in names.items()}
+
+    @property
+    def spi(self) -> Spi | None:
+        return next(
+            (s for s in self.chip.spis if self.sensor and s.can_use(self.sensor.pins)), None
+        )
 
     @property
     def uart(self) -> Uart | None:
@@ -138,6 +170,12 @@ def find_board(name: str | Path) -> Board:
     return boards[str(name)]
 
 
+def _port_and_number(pin: str) -> tuple[int, int]:
+    """From a name such as `P1.08`, `PA2` or `GP0`."""
+    port, number = re.findall(r"P(\d\.|[A-Z]|)(\d+)$", pin)[0]
+    return ord(port) - ord("A") if port.isalpha() else int(port[:1] or 0), int(number)
+
+
 def _read(path: Path) -> Board:
     try:
         fields = tomllib.loads(path.read_text("utf-8-sig"))
@@ -150,10 +188,17 @@ def _read(path: Path) -> Board:
         board = Board.model_validate({**fields, "name": path.stem, "chip": known[fields["chip"]]})
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error)}") from error
-    if board.chip.uarts and (board.uart is None or board.tx == board.rx):
+    if board.chip.uarts and board.uart is None:
         raise InputError(
             f"{path}: no UART of {fields['chip']} has tx = {board.tx!r} and rx = {board.rx!r}"
         )
+    if board.sensor and not (board.spi or board.chip.virtual):
+        pins = ", ".join(f"{role} = {pin!r}" for role, pin in board.sensor.pins.items())
+        problem = f"no SPI with {pins}" if board.chip.spis else "no SPI driver for a sensor"
+        raise InputError(f"{path}: {fields['chip']} has {problem}")
+    for (role, pin), (other, same) in combinations(board.pins.items(), 2):
+        if pin == same:
+            raise InputError(f"{path}: {role} and {other} are the same pin")
     if board.emulator == "unicorn" and not board.chip.virtual:
         raise InputError(f"{path}: Unicorn runs only the virtual chips: name a QEMU machine")
     if board.drive and board.drive.format == "uf2" and board.chip.uf2_family is None:

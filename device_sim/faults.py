@@ -1,4 +1,4 @@
-"""What can go wrong between a host and a board, repeatably."""
+"""What can go wrong in a board, or between it and a host, repeatably."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ _Chance = Annotated[float, Field(ge=0, le=1)]
 
 
 class Faults(Schema):
-    """The defaults are a perfect cable. Positions count the bytes that the host has sent."""
+    """The defaults are no faults. Positions on the cable count the bytes that the host has sent."""
 
     seed: int = 0
     corrupt: _Chance = 0.0
@@ -40,11 +40,31 @@ class Faults(Schema):
     power_cut_done: _Chance = 0.5
     """The share of that operation that was done."""
 
+    overflow_at: tuple[NonNegativeInt, ...] = ()
+    """The sensor's FIFO overflows, and loses the samples from each of these on."""
+    overflow_samples: Annotated[int, Field(ge=1, le=1_000_000)] = 50
+    lead_off_at: NonNegativeInt | None = None
+    lead_off_samples: NonNegativeInt = 250
+    sensor_gone_at: NonNegativeInt | None = None
+    """The sensor's output comes loose at this sample."""
+    no_sensor: bool = False
+    no_lock: bool = False
+    """The sensor's PLL never locks."""
+
+    @property
+    def need_a_virtual_board(self) -> bool:
+        """Whether any of them is in the board, not in the cable."""
+        positions = self.fault_at, self.hang_at, self.power_cut_at
+        samples = self.lead_off_at, self.sensor_gone_at
+        others = self.boot_s, self.reset_at, self.overflow_at, self.no_sensor, self.no_lock
+        return any(at is not None for at in (*positions, *samples)) or any(others)
+
     @classmethod
     def parse(cls, settings: Iterable[str]) -> "Faults":
         """From texts such as `corrupt=0.001` or `reset_at=5000,9000`."""
         pairs = (setting.partition("=") for setting in settings)
-        fields = {name: text.split(",") if name == "reset_at" else text for name, _, text in pairs}
+        lists = "reset_at", "overflow_at"
+        fields = {name: text.split(",") if name in lists else text for name, _, text in pairs}
         try:
             return cls.model_validate(fields)
         except ValidationError as error:

@@ -8,6 +8,7 @@ from augpitn.boards.image import Image
 from augpitn.core.errors import InputError
 from augpitn.device_sim.cable import Cable
 from augpitn.device_sim.faults import Faults
+from augpitn.device_sim.playback import Playback
 from augpitn.device_sim.plugs import SocketPlug, SystemPlug
 from augpitn.device_sim.qemu import QemuBoard
 from augpitn.device_sim.virtual_board import VirtualBoard
@@ -23,19 +24,24 @@ class Simulator:
     """Runs from its creation until it is closed, or its `with` block ends."""
 
     def __init__(
-        self, board: Board, image: Image, faults: Faults = Faults(), tcp: bool = False
+        self,
+        board: Board,
+        image: Image,
+        faults: Faults = Faults(),
+        tcp: bool = False,
+        play: Playback | None = None,
     ) -> None:
         self.emulator_name = emulator_name(board)
-        upsets = (
-            faults.boot_s or faults.reset_at or (faults.fault_at, faults.hang_at) != (None, None)
-        )
-        if upsets and isinstance(board.emulator, Qemu):
-            raise InputError("resets, faults and hangs can be injected only on the sim- boards")
+        if isinstance(board.emulator, Qemu) and (play or faults.need_a_virtual_board):
+            raise InputError(
+                f"{board.name} runs in QEMU, with no sensor and only the cable's faults: "
+                "use sim-m4, sim-m0, sim-m33 or sim-rv32"
+            )
         with ExitStack() as stack:
             emulator = (
                 QemuBoard(board.emulator, image)
                 if isinstance(board.emulator, Qemu)
-                else VirtualBoard(image, faults)
+                else VirtualBoard(image, faults, play)
             )
             self.emulator = stack.enter_context(closing(emulator))
             plug = SocketPlug() if tcp else SystemPlug()

@@ -15,7 +15,10 @@ from augpitn.boards.image import Image
 from augpitn.boards.virtual_chip import BASE, Interrupt, Register
 from augpitn.device_sim.faults import Faults
 from augpitn.device_sim.machine import Machine, power_on
+from augpitn.device_sim.max30009 import Max30009
 from augpitn.device_sim.nor_flash import NorFlash, PowerCut
+from augpitn.device_sim.playback import Playback
+from augpitn.frontend.sensors.max30009 import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 Upset = Literal["reset", "fault", "hang"]
 
@@ -27,9 +30,12 @@ _LONGEST_WAIT_S = 0.05
 class VirtualBoard:
     """Runs in a thread, so that it cannot outlive its process. Its UART is a socket."""
 
-    def __init__(self, image: Image, faults: Faults = Faults()) -> None:
+    def __init__(
+        self, image: Image, faults: Faults = Faults(), play: Playback | None = None
+    ) -> None:
         self._image = image
         self.flash = NorFlash(image, faults)
+        self.sensor = Max30009(play, faults)
         self.uart, self._line = socket.socketpair()
         self._planned: Upset | None = None
         self._stopping: Upset | None = None
@@ -38,6 +44,7 @@ class VirtualBoard:
         self._actions: dict[int, Callable[[int], int | None]] = {
             Register.RECEIVE: self._receive,
             Register.TRANSMIT: lambda count: self._line.sendall(self._buffer(count)),
+            Register.SPI_EXCHANGE: self._exchange,
             Register.ALARM: self._set_alarm,
             Register.FLASH_ERASE: lambda _: self._change_flash(self.flash.erase),
             Register.FLASH_PROGRAM: lambda count: self._change_flash(
@@ -53,7 +60,7 @@ class VirtualBoard:
         self._planned = kind
 
     def reset(self) -> None:
-        """Turn the power off and on, and return when the board is starting again."""
+        """Reset the processor but not the sensor, and return when it is starting again."""
         self._booted.clear()
         self._stopping = "reset"
         while self._thread.is_alive() and not self._booted.wait(_LONGEST_WAIT_S):
@@ -76,6 +83,8 @@ class VirtualBoard:
         machine.write(self.flash.addresses.start, self.flash.content)
         machine.core.mmio_map(BASE, 4096, self._on_read, None, self._on_write, None)
         self._registers: dict[int, int] = defaultdict(int)
+        if (play := self.sensor.play) and LOWEST_RATE_HZ <= play.rate_hz <= HIGHEST_RATE_HZ:
+            self._registers[Register.SENSOR_RATE_MILLIHZ] = round(1000 * play.rate_hz)
         self._started, self._alarm = time.monotonic(), math.inf
         return machine
 
@@ -108,8 +117,11 @@ class VirtualBoard:
         enabled = self._registers[Register.INTERRUPT_ENABLE]
         lines = [self._line] if enabled & Interrupt.UART else []
         due = self._alarm if enabled & Interrupt.TIMER else math.inf
-        while not (self._closed or self._stopping) and (wait_s := due - time.monotonic()) > 0:
-            if select.select(lines, [], [], min(wait_s, _LONGEST_WAIT_S))[0]:
+        while not (self._closed or self._stopping):
+            wait_s = min(due - time.monotonic(), _LONGEST_WAIT_S)
+            if enabled & Interrupt.SENSOR:
+                wait_s = min(wait_s, self.sensor.seconds_to_interrupt())
+            if wait_s <= 0 or select.select(lines, [], [], wait_s)[0]:
                 return
 
     def _stop(self, reason: Upset) -> None:
@@ -119,6 +131,8 @@ class VirtualBoard:
     def _on_read(self, core: unicorn.Uc, offset: int, size: int, data: Any) -> int:
         if offset == Register.MILLISECONDS:
             return int(1000 * (time.monotonic() - self._started)) & 0xFFFF_FFFF
+        if offset == Register.SENSOR_MILLISECONDS:
+            return self.sensor.read_clock_ms() & 0xFFFF_FFFF
         return self._registers[offset]
 
     def _on_write(self, core: unicorn.Uc, offset: int, size: int, value: int, data: Any) -> None:
@@ -143,6 +157,11 @@ class VirtualBoard:
             return 0
         self._machine.write(self._registers[Register.BUFFER], received)
         return len(received)
+
+    def _exchange(self, count: int) -> int:
+        received = self.sensor.exchange(self._buffer(count))
+        self._machine.write(self._registers[Register.BUFFER], received)
+        return count
 
     def _set_alarm(self, milliseconds: int) -> None:
         self._alarm = time.monotonic() + milliseconds / 1000

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
 
+from augpitn.boards import flash_gdb
 from augpitn.boards.build import GCC
 from augpitn.boards.description import known_boards
 from augpitn.core.errors import AugpitnError
@@ -33,9 +34,16 @@ def examine() -> list[Finding]:
             _compiler,
             "install augpitn again, and check that AUGPITN_CACHE is writable",
         ),
-        ("unicorn", "sim-m4, sim-m0 and bench", True, _package, reinstall),
+        ("unicorn", "the sim- boards and bench", True, _package, reinstall),
         ("pyocd", "flashing through a probe", False, _package, reinstall),
-        (qemu.PROGRAM, "--sim with a real board", False, shutil.which, qemu.HOW_TO_INSTALL),
+        (
+            "a GDB for Arm",
+            "flash --gdb",
+            False,
+            lambda _: flash_gdb.find_gdb(),
+            flash_gdb.HOW_TO_INSTALL,
+        ),
+        (qemu.PROGRAM, "mps3-an547, and real boards", False, shutil.which, qemu.HOW_TO_INSTALL),
         (
             GCC,
             "--toolchain gcc",

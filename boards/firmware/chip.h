@@ -38,6 +38,16 @@ extern const augpitn_sensor *const chip_sensor;
 void chip_flash_erase(uint32_t address);
 void chip_flash_program(uint32_t address, const uint32_t *words, uint32_t count);
 
+/* For sensor.c, on a board that has one. An exchange returns 0 unless it failed. The sensor
+ * outlasts a reset of the processor, so chip_start stops it as soon as it has started the bus. */
+void chip_spi_start(void);
+int chip_spi_exchange(uint8_t *bytes, uint32_t count);
+void stop_sensor(void);
+
+/* On a virtual board, the clock and the rate (or 0) of the recording that its sensor measures. */
+uint32_t chip_played_milliseconds(void);
+uint32_t chip_played_rate_millihz(void);
+
 /* A chip with a UART interrupt hands each byte and each tick to events.c, which provides
  * chip_read, chip_milliseconds and chip_sleep. */
 #define TICKS_PER_SECOND 100

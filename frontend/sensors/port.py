@@ -3,6 +3,7 @@
 from enum import IntEnum
 from pathlib import Path
 
+from augpitn.frontend.sensors.max30009 import registers_header
 from augpitn.toolchain.c_source import constants_header, read_sources
 
 
@@ -29,8 +30,8 @@ _EXPLANATIONS = {
     SensorStatus.MISSING: "the sensor does not answer with its identity: check its power and wires",
     SensorStatus.NO_LOCK: "the sensor's clock is not locked: check its supply, and start again",
     SensorStatus.UNSAFE: (
-        "the sensor's current is above its maker's limit for that frequency: "
-        "lower it in the board's description"
+        "the sensor's settings are outside its maker's limits: "
+        "lower its current, or raise its frequency"
     ),
     SensorStatus.BAD_RATE: "the sensor has no such rate: record with it, and train on that",
     SensorStatus.BUS: "a transfer to the sensor failed: check its wires",
@@ -45,4 +46,5 @@ def sensor_sources() -> dict[str, str]:
     return {
         **read_sources(Path(__file__).with_name("c")),
         **constants_header("augpitn_sensor_status", **statuses),
+        **registers_header(),
     }

@@ -3,6 +3,7 @@
 const fs = require("fs");
 const net = require("net");
 const { Simulator } = require("rp2040js");
+const { attachFlash, attachSensor } = require("./pico_parts.js");
 
 const FLASH = 0x10000000;
 const SECOND_STAGE = 0x20041f00;
@@ -18,13 +19,17 @@ rp2040.flash.subarray(0, 256).forEach((byte, i) => rp2040.writeUint8(SECOND_STAG
 rp2040.core.SP = SECOND_STAGE;
 rp2040.core.PC = SECOND_STAGE;
 
+const checkFetch = attachFlash(rp2040);
+
 function runUntilAsleep() {
   do {
+    checkFetch();
     clock.tick(8 * rp2040.core.executeInstruction());
   } while (!rp2040.core.waiting);
 }
 
 runUntilAsleep();
+if (process.argv[3] === "sensor") attachSensor(rp2040, clock);
 const [uart] = rp2040.uart;
 const server = net.createServer({ noDelay: true }, (host) => {
   const sent = [];

@@ -1,5 +1,6 @@
 /* Nordic nRF51 and nRF52, which share this UART, timer and GPIO. */
 #include "chip.h"
+#include "gpio.h"
 
 #define CLOCK_HFCLKSTART REGISTER(0x40000000)
 #define CLOCK_HFCLKSTARTED REGISTER(0x40000100)
@@ -34,11 +35,7 @@
 #define NVMC_CONFIG REGISTER(0x4001e504)
 #define NVMC_ERASEPAGE REGISTER(0x4001e508)
 
-#define GPIO_OUTSET(port) REGISTER(0x50000508 + 0x300 * (port))
-#define GPIO_PIN_CNF(port, pin) REGISTER(0x50000700 + 0x300 * (port) + 4 * (pin))
-
 enum { UART_ENABLED = 4, UART_INT_RXDRDY = 1 << 2, TIMER_32_BITS = 3 };
-enum { PIN_OUTPUT = 3, PIN_INPUT_PULLED_UP = 3 << 2 };
 enum { CLEAR_ON_COMPARE = 1, INT_COMPARE = 1 << 16, DIVIDE_TO_1_MHZ = 4 };
 enum { NVMC_READ_ONLY, NVMC_WRITE, NVMC_ERASE };
 #define PERIPHERAL_HZ 16000000
@@ -93,6 +90,10 @@ static void keep_debug_port_open(void)
 
 uint32_t chip_start(void)
 {
+#ifdef BOARD_SPI
+    chip_spi_start();
+    stop_sensor();
+#endif
 #ifdef BOARD_HARDENED_REVISION
     keep_debug_port_open();
     NVMC_ICACHECNF = 1;

@@ -29,6 +29,16 @@
 #define UART_CR UART(0x30)
 #define UART_IMSC UART(0x38)
 
+#define SPI(offset) REGISTER(0x4003c000 + 0x4000 * BOARD_SPI + (offset))
+#define SPI_CR0 SPI(0x00)
+#define SPI_CR1 SPI(0x04)
+#define SPI_DR SPI(0x08)
+#define SPI_SR SPI(0x0c)
+#define SPI_CPSR SPI(0x10)
+#define SIO_OUT_SET REGISTER(0xd0000014)
+#define SIO_OUT_CLEAR REGISTER(0xd0000018)
+#define SIO_OE_SET REGISTER(0xd0000024)
+
 enum { IO_BANK = 1 << 5, PADS_BANK = 1 << 8, PLL_SYS = 1 << 12, TIMER = 1 << 21, UART0 = 1 << 22 };
 enum { XOSC_1_TO_15_MHZ = 0xaa0, XOSC_ENABLE = 0xfab << 12, XOSC_STARTUP_6_MS = 282 };
 enum { PLL_OFF = 1, PLL_DIVIDERS_OFF = 1 << 3, PLL_VCO_OFF = 1 << 5 };
@@ -37,6 +47,8 @@ enum { TICK_ENABLE = 1 << 9, FUNCTION_UART = 2, PAD_PULL_DOWN = 1 << 2, PAD_PULL
 enum { RX_EMPTY = 1 << 4, TX_FULL = 1 << 5, FIFOS = 1 << 4, EIGHT_BITS = 3 << 5 };
 enum { UART_ENABLE = 1, TX_ENABLE = 1 << 8, RX_ENABLE = 1 << 9 };
 enum { RX_INTERRUPT = 1 << 4, RX_TIMEOUT_INTERRUPT = 1 << 6 };
+enum { SPI0 = 1 << 16, SPI_8_BITS = 7, SPI_ENABLE = 2, SPI_RECEIVED = 4 };
+enum { FUNCTION_SPI = 1, FUNCTION_SIO = 5 };
 #define READY 0x80000000
 #define CRYSTAL_MHZ 12
 #define CORE_HZ 125000000
@@ -80,6 +92,35 @@ static void start_clocks(void)
     WATCHDOG_TICK = TICK_ENABLE | CRYSTAL_MHZ;
 }
 
+#ifdef BOARD_SPI
+/* Mode 0, at just under 1 MHz. The peripheral would release its own chip select between bytes. */
+void chip_spi_start(void)
+{
+    restart(SPI0 << BOARD_SPI);
+    SPI_CPSR = 126;
+    SPI_CR0 = SPI_8_BITS;
+    SPI_CR1 = SPI_ENABLE;
+    SIO_OUT_SET = 1u << BOARD_CS_PIN;
+    SIO_OE_SET = 1u << BOARD_CS_PIN;
+    GPIO_CTRL(BOARD_CS_PIN) = FUNCTION_SIO;
+    GPIO_CTRL(BOARD_SCK_PIN) = FUNCTION_SPI;
+    GPIO_CTRL(BOARD_MOSI_PIN) = FUNCTION_SPI;
+    GPIO_CTRL(BOARD_MISO_PIN) = FUNCTION_SPI;
+}
+
+int chip_spi_exchange(uint8_t *bytes, uint32_t count)
+{
+    SIO_OUT_CLEAR = 1u << BOARD_CS_PIN;
+    for (uint32_t i = 0; i < count; i++) {
+        SPI_DR = bytes[i];
+        wait_for(&SPI_SR, SPI_RECEIVED);
+        bytes[i] = (uint8_t)SPI_DR;
+    }
+    SIO_OUT_SET = 1u << BOARD_CS_PIN;
+    return 0;
+}
+#endif
+
 uint32_t chip_start(void)
 {
     const uint32_t divisor_64ths = (4u * CORE_HZ + BOARD_BAUD / 2) / BOARD_BAUD;
@@ -94,6 +135,10 @@ uint32_t chip_start(void)
     PAD(BOARD_RX_PIN) = (PAD(BOARD_RX_PIN) & ~(uint32_t)PAD_PULL_DOWN) | PAD_PULL_UP;
     GPIO_CTRL(BOARD_TX_PIN) = FUNCTION_UART;
     GPIO_CTRL(BOARD_RX_PIN) = FUNCTION_UART;
+#ifdef BOARD_SPI
+    chip_spi_start();
+    stop_sensor();
+#endif
     start_systick(CORE_HZ);
     return 1000000;
 }

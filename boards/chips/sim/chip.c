@@ -20,6 +20,9 @@ uint32_t chip_start(void)
 {
     SIM(INTERRUPT_ENABLE) =
         AUGPITN_INTERRUPT_UART | AUGPITN_INTERRUPT_TIMER | AUGPITN_INTERRUPT_SENSOR;
+#ifdef BOARD_SENSOR_CURRENT
+    stop_sensor();
+#endif
     return 0;
 }
 
@@ -54,6 +57,21 @@ void chip_sleep(uint32_t milliseconds)
         SIM(ALARM) = milliseconds;
         __asm__ volatile("wfi" ::: "memory");
     }
+}
+
+int chip_spi_exchange(uint8_t *bytes, uint32_t count)
+{
+    return transfer(&SIM(SPI_EXCHANGE), bytes, count) != count;
+}
+
+uint32_t chip_played_milliseconds(void)
+{
+    return SIM(SENSOR_MILLISECONDS);
+}
+
+uint32_t chip_played_rate_millihz(void)
+{
+    return SIM(SENSOR_RATE_MILLIHZ);
 }
 
 void chip_flash_erase(uint32_t address)
