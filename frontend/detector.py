@@ -27,9 +27,10 @@ TICK = 256
 SLOWEST_TICK_HZ, FASTEST_TICK_HZ = 30, 68
 MOST_DECIMATION = 32
 COEFFICIENT_BITS = 28
-CONFIG_WORDS = 17
 GUARD_BITS = 8
 """The filter keeps this many bits below the pulse's last, or its rounding would ring."""
+CONFIG_WORDS = 20
+"""The size of `augpitn_detector_config`."""
 
 
 @dataclass(frozen=True)

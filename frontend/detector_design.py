@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from augpitn.core.arrays import Ints
+from augpitn.core.arrays import Floats, Ints
 from augpitn.core.sensor import Sensor
 from augpitn.frontend.detector import (
     COEFFICIENT_BITS,
@@ -19,6 +19,7 @@ from augpitn.frontend.detector import (
     detect,
     pulse_per_count,
     sensor_gain,
+    setting,
 )
 from augpitn.frontend.survey import Survey, survey
 
@@ -33,12 +34,13 @@ class _Filter:
 # The first is kept if it leaves most beats clean, so that most recordings are filtered alike.
 _FILTERS = (
     _Filter(0.5, 8.0),
-    _Filter(0.8, 8.0, integrate=True),  # for dZ/dt, whose integral swells with breathing
-    _Filter(0.5, 4.0),  # for noise
-    _Filter(0.3, 4.0),  # for a slow, broad pulse, which a higher corner makes ring
+    _Filter(0.3, 4.0),  # for noise on a slow, broad pulse, which a higher corner makes ring
+    _Filter(0.5, 4.0),  # for noise with breathing
     _Filter(1.0, 8.0),  # for breathing several times the size of the pulse
 )
-_ENOUGH_CLEAN = 0.8
+_LAST_RESORT = _Filter(0.15, 2.5)  # It leaves little of a beat's shape.
+_INTEGRATING = _Filter(0.8, 8.0, integrate=True)  # The integral of dZ/dt swells with breathing.
+_ENOUGH_CLEAN, _TOO_FEW_CLEAN = 0.8, 0.6
 _CLEARLY_MORE_CLEAN = 0.15
 
 # A typical pulse gets 2048 to 4096 counts of an int16, which leaves room for breathing and motion.
@@ -49,6 +51,10 @@ _WINDOW_MARGIN = 1.25
 _PROOF_OF_PULSE = 6
 # The filter leaves less than this share of a hum, so a smaller "pulse" may be its alias.
 _HUM_LEAKAGE = 0.06
+# A dicrotic wave follows its beat's upstroke within this time, and this share of the beat.
+_DICROTIC_S, _DICROTIC_SHARE = 0.42, 0.75
+# How much lower than its beat it must be, in sixteenths: as a rule, and if it is known to be tall.
+_PLAIN_DROP, _SLIGHT_DROP = 6, 1
 _NO_LIMIT = int(np.iinfo(np.int32).max)
 
 
@@ -60,20 +66,20 @@ def design(
     unit: str = "",
     units_per_count: float = 1.0,
     polarity: int | None = None,
+    is_derivative: bool = False,
 ) -> Sensor:
     """A sensor for these ADC counts. If they hold no pulse, it flags every beat."""
     blank = Sensor(
         signal=signal, rate_hz=rate_hz, units_per_count=units_per_count, unit=unit, detector={}
     )
-    found = survey(segments, rate_hz)
-    best, best_share = _attempt(segments, blank, _FILTERS[0], found, polarity)
-    for band in _FILTERS[1:]:
-        if best_share >= _ENOUGH_CLEAN:
+    found = survey(segments, rate_hz, is_derivative)
+    best, best_share = _attempt(
+        segments, blank, _INTEGRATING if is_derivative else _FILTERS[0], found, polarity
+    )
+    for band in () if is_derivative else (*_FILTERS[1:], _LAST_RESORT):
+        if best_share >= (_TOO_FEW_CLEAN if band is _LAST_RESORT else _ENOUGH_CLEAN):
             break
-        if band.integrate and found.level > found.swing:  # A derivative has no baseline.
-            continue
-        own = survey(segments, rate_hz, integrate=True) if band.integrate else found
-        sensor, share = _attempt(segments, blank, band, own, polarity)
+        sensor, share = _attempt(segments, blank, band, found, polarity)
         if share > best_share + _CLEARLY_MORE_CLEAN:
             best, best_share = sensor, share
     return best
@@ -89,14 +95,41 @@ def _attempt(
 ) -> tuple[Sensor, float]:
     """The sensor with one filter, and the share of its beats that are clean."""
     polarity = polarity or (1 if found.asymmetry >= 0 else -1)
-    draft = blank.model_copy(update={"detector": _draft(blank.rate_hz, band, found, polarity)})
+    draft = _with(blank, **_draft(blank.rate_hz, band, found, polarity))
+    draft = _without_dicrotic_waves(segments, draft)
     beats = detect(segments, draft)
     leakage = _HUM_LEAKAGE * found.roughness * sensor_gain(draft)
     clean = (beats.flags == 0) & (beats.values[:, 0] > leakage)
     is_proven = bytes([True]) * _PROOF_OF_PULSE in clean.tobytes()
     limits = _limits(beats.values[clean], leakage) if is_proven else {"min_amplitude": _NO_LIMIT}
-    sensor = draft.model_copy(update={"detector": draft.detector | limits})
-    return sensor, float(clean.mean()) if is_proven else 0.0
+    return _with(draft, **limits), float(clean.mean()) if is_proven else 0.0
+
+
+def _without_dicrotic_waves(segments: Sequence[Ints], draft: Sensor) -> Sensor:
+    """Finds out how tall the dicrotic wave is, and how soon after its beat it comes."""
+    lengths_s, clean_s = _lengths_s(segments, draft)
+    if len(lengths_s) and np.mean(lengths_s < _DICROTIC_S) > 0.1:
+        # Dropping each beat that is a little lower than the last wrecks a fast rhythm. If it
+        # leaves a slower one that is as steady, those were not beats.
+        strict = _with(draft, dicrotic_drop=_SLIGHT_DROP)
+        fewer_s, strict_clean_s = _lengths_s(segments, strict)
+        if len(fewer_s) < 0.9 * len(lengths_s) and strict_clean_s.sum() > 0.85 * clean_s.sum():
+            draft, clean_s = strict, strict_clean_s
+    if not len(clean_s):
+        return draft
+    latest_s = min(_DICROTIC_S, _DICROTIC_SHARE * np.median(clean_s))
+    return _with(draft, dicrotic_time=round(latest_s * setting(draft, "second")))
+
+
+def _lengths_s(segments: Sequence[Ints], sensor: Sensor) -> tuple[Floats, Floats]:
+    """Of every beat, and of the clean ones."""
+    beats = detect(segments, sensor)
+    lengths_s = 60 * COUNTS_PER_BPM / beats.values[:, 2]
+    return lengths_s, lengths_s[beats.flags == 0]
+
+
+def _with(sensor: Sensor, **settings: int | tuple[int, ...]) -> Sensor:
+    return sensor.model_copy(update={"detector": sensor.detector | settings})
 
 
 def _draft(
@@ -125,6 +158,9 @@ def _draft(
         "flat_slope": round(adc_step * 2**GUARD_BITS),
         "min_amplitude": 0,
         "max_amplitude": _NO_LIMIT,
+        "dicrotic_time": round(_DICROTIC_S * tick_hz * TICK),
+        "dicrotic_drop": _PLAIN_DROP,
+        "tolerance": 1,
     }
 
 

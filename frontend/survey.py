@@ -14,6 +14,8 @@ _MOST_EXCERPTS = 200
 _PERIODIC = 0.5
 # The share of samples at which a signal turns round, above which it is noisy.
 _NOISY_REVERSALS = 0.1
+# A coarse ADC holds a value for longer where the pulse is weak, so most excerpts are too strict.
+_USUAL_HOLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def survey(segments: Sequence[Floats | Ints], rate_hz: float, integrate: bool = 
         asymmetry=asymmetry,
         roughness=float(np.median(changes.mean(axis=1))),
         step=float(np.median(changes.min(axis=1, where=changes > 0, initial=np.inf))),
-        still_s=float(np.median([_longest_still(row) for row in upright])) / rate_hz,
+        still_s=float(np.quantile([_longest_still(row) for row in upright], _USUAL_HOLD)) / rate_hz,
     )
 
 

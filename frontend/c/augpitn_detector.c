@@ -22,7 +22,8 @@ static bool between(int32_t value, int32_t least, int32_t most)
 bool augpitn_detector_check(const augpitn_detector_config *config)
 {
     return between(config->decimation, 1, AUGPITN_MOST_DECIMATION) &&
-           between(config->shift, 0, 31) && between(config->window, 1, AUGPITN_LONGEST_WINDOW) &&
+           between(config->shift, 0, 31) && between(config->dicrotic_drop, 0, 16) &&
+           between(config->window, 1, AUGPITN_LONGEST_WINDOW) &&
            between(config->second, AUGPITN_SLOWEST_TICK_HZ * AUGPITN_TICK,
                    AUGPITN_FASTEST_TICK_HZ * AUGPITN_TICK);
 }
@@ -192,10 +193,32 @@ static const augpitn_beat *cut_beat(const augpitn_detector_config *config,
     return beat;
 }
 
-/* Nothing steeper has come, so the next upstroke is real and ends the beat before it. */
+AUGPITN_COLD int32_t crest_level(const augpitn_detector *detector, uint32_t steepest)
+{
+    uint32_t crest = augpitn_crest(detector->pulse, steepest, now(detector) - 2 * AUGPITN_TICK);
+    return *augpitn_pulse_at(detector->pulse, crest / AUGPITN_TICK);
+}
+
+/* A dicrotic wave that rises from a deep notch can be as steep as the beat, but is not as high. */
+static bool is_dicrotic(const augpitn_detector_config *config, const augpitn_detector *detector)
+{
+    const augpitn_upstroke *last = &detector->last, *next = &detector->next;
+    if (!last->strength || (int32_t)(next->steepest - last->steepest) >= config->dicrotic_time) {
+        return false;
+    }
+    int32_t top = crest_level(detector, last->steepest);
+    int32_t amplitude = top - *augpitn_pulse_at(detector->pulse, last->foot / AUGPITN_TICK);
+    return 16 * (top - crest_level(detector, next->steepest)) > config->dicrotic_drop * amplitude;
+}
+
+/* Nothing steeper has come, so the next upstroke ends the beat before it. */
 static const augpitn_beat *accept_upstroke(const augpitn_detector_config *config,
                                            augpitn_detector *detector)
 {
+    if (is_dicrotic(config, detector)) {
+        detector->next.strength = 0;
+        return NULL;
+    }
     /* A smooth rise begins before its tangent does, by 0.6 of the tangent's run. That lead is
      * averaged over beats, so that it adds no jitter to their lengths. */
     int32_t lead = (int32_t)(detector->next.steepest - detector->next.foot) * 3 / 5;

@@ -34,6 +34,9 @@ typedef struct {
     int32_t flat_slope;    /* straight after a slope steeper than this, is clipped */
     int32_t min_amplitude; /* a pulse is no smaller than this */
     int32_t max_amplitude; /* and no larger than this */
+    int32_t dicrotic_time; /* a wave that follows an upstroke sooner than this is no beat */
+    int32_t dicrotic_drop; /* if it is lower by this many sixteenths of that beat's amplitude */
+    int32_t tolerance;     /* 1 if a lone beat of another shape leaves the next one clean */
 } augpitn_detector_config;
 
 typedef struct {

@@ -62,8 +62,7 @@ static uint32_t shoulder(const int16_t *pulse, uint32_t from, uint32_t to, uint3
     return augpitn_vertex(best, bump(pulse, best - 1, span), most, bump(pulse, best + 1, span));
 }
 
-/* The first time after `from` at which the pulse has stopped rising. */
-static uint32_t crest(const int16_t *pulse, uint32_t from, uint32_t to)
+uint32_t augpitn_crest(const int16_t *pulse, uint32_t from, uint32_t to)
 {
     while ((int32_t)(to - from) > 0 && augpitn_slope_at(pulse, from / AUGPITN_TICK) > 0) {
         from += AUGPITN_TICK;
@@ -103,7 +102,7 @@ void augpitn_measure(const augpitn_detector_config *config, const int16_t *pulse
     }
     uint32_t peak = augpitn_vertex((uint32_t)(top - waveform), top[-1], top[0], top[1]);
     uint32_t steepest = upstroke->steepest, latest = steepest + (uint32_t)length * 5 / 8;
-    uint32_t earliest = crest(pulse, steepest + AUGPITN_TICK, latest);
+    uint32_t earliest = augpitn_crest(pulse, steepest + AUGPITN_TICK, latest);
     uint32_t span = (uint32_t)(config->second / 32 + length / 16 + AUGPITN_TICK / 2) / AUGPITN_TICK;
     int32_t reflection = (int32_t)(shoulder(pulse, earliest, latest, span) - steepest);
     values[AUGPITN_AMPLITUDE] = one_height(pulse, &line, peak * (step / 64) / AUGPITN_TICK);

@@ -45,6 +45,9 @@ static inline int32_t augpitn_slope_at(const int16_t *pulse, uint32_t tick)
 /* The time of the top of the parabola through the values before, at and after a tick. */
 uint32_t augpitn_vertex(uint32_t tick, int32_t before, int32_t at, int32_t after);
 
+/* The first time from `from` on at which the pulse has stopped rising, or else about `to`. */
+uint32_t augpitn_crest(const int16_t *pulse, uint32_t from, uint32_t to);
+
 /* Fill in the values of the beat that begins with `upstroke` and lasts for `length`. `written`
  * counts the samples of the waveform, after which it is zero. */
 void augpitn_measure(const augpitn_detector_config *config, const int16_t *pulse,

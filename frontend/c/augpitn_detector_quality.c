@@ -92,7 +92,8 @@ uint16_t augpitn_judge(const augpitn_detector_config *config, augpitn_quality *q
     }
     if (flags) {
         quality->patience = augpitn_max(quality->patience - 1, 0);
-        quality->confidence = augpitn_max(augpitn_min(quality->confidence, CONFIDENT) - PENALTY, 0);
+        int32_t penalty = PENALTY - (config->tolerance && flags == AUGPITN_FLAG_NOISY);
+        quality->confidence = augpitn_max(augpitn_min(quality->confidence, CONFIDENT) - penalty, 0);
         if (quality->confidence == 0) {
             memset(beat.shape.levels + count, 0, (size_t)(AUGPITN_LONGEST_WINDOW - count));
             copy(recent, &beat);

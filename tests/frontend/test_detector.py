@@ -19,9 +19,9 @@ def counts_of(subject):
     return np.rint(subject.bioz_ohm / OHM_PER_COUNT).astype(np.int32)
 
 
-def run(samples, rate_hz=RATE_HZ):
+def run(samples, rate_hz=RATE_HZ, **options):
     samples = np.rint(samples).astype(np.int32)
-    sensor = design([samples], rate_hz, units_per_count=OHM_PER_COUNT)
+    sensor = design([samples], rate_hz, units_per_count=OHM_PER_COUNT, **options)
     return sensor, detect([samples], sensor)
 
 
@@ -57,6 +57,25 @@ def test_beats_are_found_through_dicrotic_waves_breathing_and_noise(trouble):
     assert_finds_the_beats(subject, counts_of(subject))
 
 
+@pytest.mark.parametrize("heart_rate_bpm", [60, 85, 110])
+@pytest.mark.parametrize(("height", "notch"), [(0.45, 0.4), (0.6, 0.25), (0.75, 0), (0.75, 0.5)])
+def test_a_tall_dicrotic_wave_is_no_beat(height, notch, heart_rate_bpm):
+    lengths_s = 60 / heart_rate_bpm * np.random.default_rng(0).normal(1, 0.02, 70)
+    since_s = np.arange(30 * RATE_HZ)[:, None] / RATE_HZ - lengths_s.cumsum() + 1
+    waves = [np.exp(-(((since_s - at_s) / 0.07) ** 2)).sum(axis=1) for at_s in (0, 0.15, 0.3)]
+    sensor, beats = run(PULSE_COUNTS * np.dot([1, -notch, height], waves))
+    rates_bpm = (beats.values * resolution(sensor))[beats.flags == 0, 2]
+    assert len(rates_bpm) > 0.35 * heart_rate_bpm
+    np.testing.assert_allclose(rates_bpm, heart_rate_bpm, rtol=0.1)
+
+
+def test_a_sensor_designed_at_rest_keeps_the_beats_of_exercise(subject):
+    sensor, _ = run(counts_of(subject))
+    exercise = simulate(duration_s=100, trials=1, heart_rate_bpm=160)
+    beats = detect([counts_of(exercise)], sensor)
+    assert (beats.flags == 0).sum() > 0.9 * len(exercise.truth.foot_s)
+
+
 @pytest.mark.parametrize("mains_hz", [50, 60])
 def test_beats_are_found_under_a_hum_larger_than_the_pulse(subject, mains_hz):
     hum = 2 * PULSE_COUNTS * np.sin(2 * np.pi * mains_hz * subject.time_s)
@@ -77,7 +96,7 @@ def test_clipping_throughout_is_not_learnt_as_normal(clip):
 
 def test_a_sensor_that_gives_a_noisy_derivative_is_integrated(subject):
     slope = np.diff(counts_of(subject), prepend=counts_of(subject)[0])
-    sensor, beats = run(slope + 40 * coloured_noise(len(slope), 5, 12))
+    sensor, beats = run(slope + 40 * coloured_noise(len(slope), 5, 12), is_derivative=True)
     assert sensor.detector["integrate"] == 1
     heart_rate = (beats.values * resolution(sensor))[beats.flags == 0, 2]
     assert np.median(heart_rate) == pytest.approx(np.median(subject.truth.heart_rate_bpm), abs=2)
