@@ -15,6 +15,7 @@ _INT32 = np.iinfo(np.int32)
 _PULSE_COUNTS = 10_000
 _FEWEST_PULSE_COUNTS = 8
 _BASELINE_HEADROOM = 4
+_MOST_SIZE_RATIO = 20
 _PREFIXES = {"k": 1e3, "": 1.0, "m": 1e-3, "u": 1e-6}
 _UNITS = {
     prefix + spelling: (base, factor)
@@ -71,6 +72,18 @@ def conversion(waveform: Waveform, unit: str) -> float:
             "convert it, or train on this sensor"
         )
     return _UNITS[theirs][1] / _UNITS[unit][1]
+
+
+def check_alike(waveforms: list[Waveform], factors: list[float]) -> None:
+    """Refuse files whose pulses differ too much in size to be in one unit."""
+    pairs = zip(waveforms, factors, strict=True)
+    sizes = {w.table.path: w.survey.swing * factor for w, factor in pairs if w.survey.is_periodic}
+    if sizes and (ratio := max(sizes.values()) / min(sizes.values())) > _MOST_SIZE_RATIO:
+        smallest, *_, largest = sorted(sizes, key=lambda path: sizes[path])
+        raise InputError(
+            f"the pulse in {largest} is {ratio:.0f} times that in {smallest}: "
+            "convert both to one unit"
+        )
 
 
 def check_same_sensor(waveform: Waveform, factor: float, sensor: Sensor) -> None:

@@ -13,7 +13,7 @@ from augpitn.core.cuff import CuffReadings
 from augpitn.core.errors import InputError
 from augpitn.core.targets import TARGETS
 from augpitn.recordings.clock import seconds_between
-from augpitn.recordings.lag import BEAT_REACH_S, find_lag, nearest
+from augpitn.recordings.lag import BEAT_REACH_S, Series, best_lags, nearest
 from augpitn.recordings.pressure import Pressures, equal_runs, has_reading, held_readings
 from augpitn.recordings.reference import Readings, read_reference
 
@@ -21,8 +21,12 @@ from augpitn.recordings.reference import Readings, read_reference
 _SLOWEST_BEAT_S = 2.5
 _CUFF_REACH_S = 10.0
 _CALIBRATION_REACH_S = 600.0
-_FEWEST_TO_JUDGE = 20
+_FEWEST_TO_JUDGE, _FEWEST_TO_SET_A_CLOCK = 20, 80
 _LEAST_MATCHED = 0.8
+# Bedside monitors delay their optical pulse by as much as a second. Two clocks differ by more.
+_LONGEST_LAG_S, _LONGEST_OFFSET_S = 2.0, 60.0
+# Two lags whose labels differ by less than this are as good as each other.
+_HARMLESS_MMHG = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,9 @@ class Labels:
     """What was taken as the reference, in words."""
 
 
-def labels_from(path: Path, pulses: Pulses, notes: list[str]) -> Labels:
-    return label(pulses, _on_clock(read_reference(path, notes), pulses, _CUFF_REACH_S), notes)
+def labels_from(path: Path, pulses: Pulses, notes: list[str], shares_clock: bool = False) -> Labels:
+    readings = replace(read_reference(path, notes), shares_clock=shares_clock)
+    return label(pulses, _on_clock(readings, pulses, _CUFF_REACH_S), notes)
 
 
 def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Labels:
@@ -69,14 +74,12 @@ def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Labels:
     period_s = float(np.median(np.diff(beat_s)))
     if is_cuff := _is_sparse(reading_s):
         lag_s, reach_s = 0.0, _CUFF_REACH_S
-    elif _is_on_a_timer(np.diff(reading_s), np.diff(beat_s)):
+    elif not readings.is_waveform and _is_on_a_timer(np.diff(reading_s), np.diff(beat_s)):
         # A monitor's numbers, logged on a timer: those on show in mid-beat are the beat's.
         lag_s, reach_s = -period_s / 2, max(np.quantile(np.diff(reading_s), 0.75), BEAT_REACH_S)
     else:
-        lag_s = find_lag(beat_s, pulses.beats.features[:, 0], reading_s, _pulse_size(pressures))
         reach_s = min(BEAT_REACH_S, period_s / 3)
-        sound_s = reading_s[np.isfinite(_pulse_size(pressures))]
-        _require_match(beat_s[pulses.beats.usable] - lag_s, sound_s, period_s, reach_s, readings)
+        lag_s = _lag_s(pulses, readings, period_s, reach_s)
         notes.append(f"{readings.path.name}: the pulse lags the reference by {lag_s:.2f} s")
 
     partner = nearest(reading_s, beat_s - lag_s)
@@ -151,23 +154,46 @@ def _is_sparse(reading_s: Floats) -> bool:
 def _is_on_a_timer(spacings_s: Floats, lengths_s: Floats) -> bool:
     """Whether readings are far faster than the beats, or keep a pace that the beats do not."""
     pace_s = np.median(spacings_s)
-    own, heart = (np.median(np.abs(intervals - pace_s)) for intervals in (spacings_s, lengths_s))
-    return bool(pace_s < np.median(lengths_s) / 4 or heart > 0.01 + 10 * own)
+    own, heart = (np.quantile(np.abs(each - pace_s), 0.9) for each in (spacings_s, lengths_s))
+    return bool(pace_s < np.median(lengths_s) / 4 or heart > 0.04 + 5 * own)
 
 
-def _require_match(
-    clean_s: Floats, reading_s: Floats, period_s: float, reach_s: float, readings: Readings
-) -> None:
-    """The beats of another session, or of a clock that is seconds out, meet only by chance."""
-    if not len(reading_s):
-        return
-    distance_s = np.abs(clean_s - reading_s[nearest(reading_s, clean_s)])
-    covered = distance_s[distance_s < period_s / 2]
-    if len(covered) >= _FEWEST_TO_JUDGE and (share := np.mean(covered <= reach_s)) < _LEAST_MATCHED:
+def _lag_s(pulses: Pulses, readings: Readings, period_s: float, reach_s: float) -> float:
+    """How long after its pressure each beat arrives. It is never a guess between unlike labels."""
+    usable, reading_s = pulses.beats.usable, readings.time
+    pulse = Series(pulses.time_s, np.where(usable, pulses.beats.features[:, 0], np.nan))
+    reference = Series(reading_s, _pulse_size(readings.pressure_mmhg))
+    lag_s, *rivals_s = best_lags(pulse, reference, _LONGEST_OFFSET_S) or [0.0]
+    clean_s, sound_s = pulses.time_s[usable], reading_s[np.isfinite(reference.size)]
+    if not len(sound_s):
+        return lag_s
+    distance_s = np.abs(clean_s - lag_s - sound_s[nearest(sound_s, clean_s - lag_s)])
+    covered = distance_s < period_s / 2
+    is_offset = abs(lag_s) > _LONGEST_LAG_S
+    advice = "check that both are from one session, and time them by the same clock"
+    if is_offset and covered.sum() < _FEWEST_TO_SET_A_CLOCK:
+        raise InputError(
+            f"{readings.path}: its beats line up with the pulse's best {lag_s:.1f} s away, "
+            f"and are too few to be sure: {advice}"
+        )
+    if covered.sum() < _FEWEST_TO_JUDGE:
+        return lag_s
+    if (share := np.mean(distance_s[covered] <= reach_s)) < _LEAST_MATCHED:
         raise InputError(
             f"{readings.path}: only {share:.0%} of its pressure beats line up with the pulse's: "
-            "check that both are from one session, on clocks less than 2 s apart"
+            f"{advice}"
         )
+    if readings.shares_clock and not is_offset:
+        return lag_s
+    values = next(iter(readings.pressure_mmhg.values()))
+    chosen, *others = (values[nearest(reading_s, clean_s[covered] - s)] for s in (lag_s, *rivals_s))
+    for rival_s, other in zip(rivals_s, others, strict=True):
+        if np.mean(np.abs(other - chosen) > _HARMLESS_MMHG) > 0.25:
+            raise InputError(
+                f"{readings.path}: its beats line up with the pulse's as well at a lag of "
+                f"{rival_s:.2f} s as at {lag_s:.2f} s: {advice}"
+            )
+    return lag_s
 
 
 def _pulse_size(pressures: Pressures) -> Floats:

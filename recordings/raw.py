@@ -46,6 +46,7 @@ def design_sensor(
     first = waveforms[0]
     units_per_count = units_per_count or counts.default_units_per_count(first)
     factors = [counts.conversion(waveform, first.column.unit) for waveform in waveforms]
+    counts.check_alike(waveforms, factors)
     segments = _digitise(waveforms, factors, units_per_count, notes)
     sensor = design(
         segments,
@@ -53,6 +54,7 @@ def design_sensor(
         signal=first.column.name,
         unit=first.column.unit,
         units_per_count=units_per_count,
+        is_derivative=first.is_derivative,
     )
     if setting(sensor, "integrate"):
         notes.append(f"{first.column.name} is read as dZ/dt, and integrated")
@@ -107,6 +109,6 @@ def own_labels(waveform: Waveform, beats: Beats, rows: Floats, notes: list[str])
     table, clock = waveform.table, waveform.clock
     if path := companion(table.path):
         pulses = Pulses(beats, clock.at(rows), clock.origin, str(table.path))
-        return [labels_from(path, pulses, notes)]
+        return [labels_from(path, pulses, notes, shares_clock=True)]
     readings = readings_beside(table, waveform.column, clock.rate_hz, notes)
     return [label(Pulses(beats, rows / clock.rate_hz), readings, notes)] if readings else []

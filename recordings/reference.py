@@ -48,6 +48,8 @@ class Readings:
     """Of `time`. Absent if the file does not say."""
     origin: pd.Timestamp | None = None
     is_time_of_day: bool = False
+    is_waveform: bool = False
+    shares_clock: bool = False
 
 
 def readings_beside(
@@ -63,11 +65,19 @@ def readings_beside(
             _source(table, [*columns.values()]),
             rows / own_hz,
             {t: p[rows] for t, p in pressures.items()},
+            shares_clock=True,
         )
     if (column := _waveform_column(table, table.matching(WAVEFORM_KEY), signal)) is None:
         return None
     rows_at, own_clock, pressures = _pressure_beats(table, column, column.rate_hz or rate_hz, notes)
-    return Readings(table.path, _source(table, [column]), rows_at / own_clock.rate_hz, pressures)
+    return Readings(
+        table.path,
+        _source(table, [column]),
+        rows_at / own_clock.rate_hz,
+        pressures,
+        is_waveform=True,
+        shares_clock=True,
+    )
 
 
 def read_reference(path: Path, notes: list[str]) -> Readings:
@@ -114,6 +124,7 @@ def read_reference(path: Path, notes: list[str]) -> Readings:
         1.0,
         own_clock.origin,
         is_time_of_day,
+        is_waveform=True,
     )
 
 

@@ -17,6 +17,7 @@ from augpitn.recordings.pressure import WAVEFORM_KEY, target_columns
 from augpitn.recordings.table import TRIAL_KEY, Column, Table, names, runs, split_name
 
 _BIOZ_KEY = r".*(bioz|impedance).*|z"
+_DERIVATIVE_KEY = r"dzdt|deriv|der$"
 _BOOKKEEPING_KEY = r"(trial|subject|session)(id)?|nseq|seq|index|sample(num|number|index|no)"
 # A hole this short is far below the pass band's time scale, so a straight line fills it.
 _LONGEST_BRIDGE_S = 0.02
@@ -56,6 +57,14 @@ class Waveform:
     @cached_property
     def survey(self) -> Survey:
         return survey(self.samples, self.rate_hz)
+
+    @property
+    def is_derivative(self) -> bool:
+        """By its heading, so that every file of one instrument is read alike."""
+        if re.search(_DERIVATIVE_KEY, self.column.key) or self.column.unit.endswith(("/s", "/sec")):
+            return True
+        # Impedance cardiographs give Z or dZ/dt under this name, and only Z has a baseline.
+        return "icg" in self.column.key and self.survey.level < self.survey.swing
 
     def rows(self, stretch: Ints, sample: Ints) -> Floats:
         """Where samples of several stretches, which come in order, are in the file."""

@@ -221,3 +221,40 @@ def test_readings_to_calibrate_with_are_sorted_and_kept_beyond_the_beats(clean, 
     )
     with pytest.raises(InputError, match="every beat"):
         clean.read_cuff(save(export, "export.csv"))
+
+
+@pytest.fixture(scope="module")
+def long_subject():
+    return simulate(duration_s=300, rate_hz=64, trials=1)
+
+
+@pytest.fixture
+def long_pulse(long_subject, tmp_path):
+    np.savez(tmp_path / "long.npz", bioz=long_subject.bioz_ohm, fs=64)
+    return tmp_path / "long.npz"
+
+
+def long_export(truth, time_s):
+    return pd.DataFrame({"time (s)": time_s, "sbp": truth.sbp_mmhg, "dbp": truth.dbp_mmhg})
+
+
+@pytest.mark.parametrize(("offset_s", "digits"), [(-3, 3), (2.5, 3), (7, 3), (-40, 3), (-0.12, 1)])
+def test_the_true_lag_is_found_on_a_clock_that_is_off_or_coarse(
+    offset_s, digits, long_subject, long_pulse, save
+):
+    export = long_export(long_subject.truth, (long_subject.truth.foot_s + offset_s).round(digits))
+    beats = read_recording([long_pulse], reference=save(export, "ref.csv")).beats
+    assert_labelled_truly(beats, long_subject, 0.001)
+
+
+def test_a_clock_that_is_too_far_off_is_refused(long_subject, long_pulse, save, refusal):
+    export = long_export(long_subject.truth, long_subject.truth.foot_s + 100)
+    assert "line up" in refusal(long_pulse, reference=save(export, "ref.csv"))
+
+
+def test_a_paced_heart_whose_lag_cannot_be_told_is_refused(tmp_path, save, refusal):
+    phase = np.arange(6000) % 80 / 80
+    np.savez(tmp_path / "paced.npz", ppg=1000 * phase * np.exp(-6 * phase), fs=100)
+    sbp = np.random.default_rng(0).normal(120, 5, 75)
+    export = save(pd.DataFrame({"time (s)": np.arange(75) * 0.8, "sbp": sbp}), "ref.csv")
+    assert "line up" in refusal(tmp_path / "paced.npz", reference=export)
