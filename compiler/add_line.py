@@ -5,6 +5,7 @@ multiply-add and shift can be tried against every one, and is used only if all a
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -25,6 +26,7 @@ class Line:
     shift: int
 
 
+@lru_cache(maxsize=64)
 def find_line(layer: Add) -> Line | None:
     if layer.output.dtype != np.int8:
         return None

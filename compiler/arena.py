@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
-from augpitn.compiler.layers import Add, Mul, Network, Reshape
+from augpitn.compiler.layers import Add, Lookup, Mul, Network, Reshape
 from augpitn.compiler.operators import Tensor
 
 WORD = 4
-# Kernels read whole steps of four, so up to three int16 values past the end of a tensor.
-_OVERREAD = 8
+OVERREAD = 16
+"""Kernels read whole steps, so fewer than this many bytes past the end of a tensor."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def plan_arena(network: Network, others: Mapping[Hashable, Buffer]) -> Arena:
         (_place(buffers, order, alignment) for order in (by_size, by_birth)), key=lambda a: a.nbytes
     )
     shared: dict[Hashable, int] = {tensor: arena.offsets[owner] for tensor, owner in owners.items()}
-    return Arena({**arena.offsets, **shared}, arena.nbytes + _OVERREAD)
+    return Arena({**arena.offsets, **shared}, arena.nbytes + OVERREAD)
 
 
 def _owners(network: Network) -> dict[Tensor, Tensor]:
@@ -53,7 +53,7 @@ def _owners(network: Network) -> dict[Tensor, Tensor]:
     owners = {tensor: tensor for tensor in network.inputs}
     for i, layer in enumerate(network.layers):
         reusable = [tensor for tensor in layer.inputs if tensor.data is None]
-        if isinstance(layer, Add | Mul):
+        if isinstance(layer, Add | Mul | Lookup):
             later = [tensor for after in network.layers[i + 1 :] for tensor in after.inputs]
             needed = {owners.get(tensor) for tensor in (*later, *network.outputs)}
             reusable = [tensor for tensor in reusable if owners[tensor] not in needed]

@@ -1,24 +1,25 @@
-"""The C for a network: the kernels, and a source file generated from the `.tflite`."""
+"""The C library for anyone's `.tflite`, with every value of the model compiled in."""
 
+import hashlib
+import re
 import zlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from augpitn.compiler.arena import WORD, Arena, Buffer, plan_arena
+from augpitn.compiler.arena import WORD, Arena, Buffer
 from augpitn.compiler.c_text import render
-from augpitn.compiler.layers import Conv, Network
-from augpitn.compiler.packing import (
-    Kernels,
-    choose_tiles,
-    pack_channels,
-    pack_weights,
-    scratch_bytes,
-)
+from augpitn.compiler.families import DSP, WEIGHT_OFFSET, Kernels, families_for
+from augpitn.compiler.folding import fold_channels
+from augpitn.compiler.layers import Network
+from augpitn.compiler.lowering import load_network
+from augpitn.compiler.program import Program
+from augpitn.compiler.tflite_file import read_model_file
 from augpitn.core.defaults import DEFAULT_NAME
-from augpitn.toolchain.c_source import read_sources
+from augpitn.core.errors import InputError
+from augpitn.toolchain.c_source import constants_header, read_sources
 
 
 @dataclass(frozen=True)
@@ -29,69 +30,79 @@ class Library:
 
 
 @dataclass(frozen=True)
-class Constant:
-    """One member of the generated `constants` struct."""
+class CompiledModel(Library):
+    name: str
+    identity: str
+    """A digest of the file."""
+    original: Network
+    network: Network
+    """As it is compiled: without the channels that cannot change an output."""
 
+    @property
+    def files(self) -> dict[str, str]:
+        """The sources, with a CMake project and an example."""
+        return self.sources | {
+            "CMakeLists.txt": render("CMakeLists.txt", name=self.name),
+            "example/example.c": render("example.c", name=self.name, network=self.network),
+        }
+
+
+def compile_tflite(path: str | Path, name: str = DEFAULT_NAME) -> CompiledModel:
+    """The library for a `.tflite` file. What cannot run exactly is refused by name."""
+    content = read_model_file(path)
+    original = load_network(content, str(path))
+    network = fold_channels(original)
+    library = network_library(network, name)
+    identity = hashlib.sha256(content).hexdigest()[:16]
+    return CompiledModel(library.sources, library.checksums, name, identity, original, network)
+
+
+def network_library(network: Network, name: str = DEFAULT_NAME) -> Library:
+    """Each family of kernels has its own file, and the C compiler picks the one for its core."""
+    programs = {
+        f"augpitn_{name}_for_{family.kernels.name.lower()}.h": Program.of(network, family)
+        for family in families_for(network.bits)
+    }
+    sources = shared_sources(network, name)
+    sources[f"augpitn_{name}.c"] = render("choice.c", name=name, network=network, files=programs)
+    for file, program in programs.items():
+        sources[file] = render("program.c", name=name, program=program)
+    checksums = {p.family.kernels: zlib.crc32(p.block) for p in programs.values()}
+    return Library(sources, checksums)
+
+
+def shared_sources(network: Network, name: str, loadable: bool = False) -> dict[str, str]:
+    """The kernels and the model's header."""
+    families = {f"kernels_{kernels.name}": int(kernels) for kernels in Kernels}
+    sources = read_sources(Path(__file__).with_name("c")) | constants_header(
+        "augpitn_kernels", weight_offset=WEIGHT_OFFSET, **families
+    )
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name):
+        raise InputError(f"the name {name!r} must be up to 24 lower-case letters, digits and _")
+    if f"augpitn_{name}.h" in sources:
+        raise InputError(f"the library has its own augpitn_{name}: choose another name")
+    header = render("network.h", name=name, network=network, loadable=loadable)
+    return sources | {f"augpitn_{name}.h": header}
+
+
+@dataclass(frozen=True)
+class Constant:
     name: str
     ctype: str
     data: np.ndarray
 
     @classmethod
     def plain(cls, name: str, data: np.ndarray) -> "Constant":
-        """Padded to whole words, so that the struct has no hidden gaps."""
         flat = data.ravel()
         return cls(name, f"{flat.dtype}_t", np.pad(flat, (0, -flat.nbytes % WORD // flat.itemsize)))
-
-
-def network_library(network: Network, name: str = DEFAULT_NAME) -> Library:
-    """The network alone, for anyone's `.tflite`."""
-    return generate(network, name, {}, ())[0]
 
 
 def generate(
     network: Network, name: str, buffers: Mapping[Hashable, Buffer], constants: Sequence[Constant]
 ) -> tuple[Library, Arena]:
-    """The caller's own buffers join the network's arena, and its constants the network's."""
-    buffers = dict(buffers)
-    tiles = {kernels: choose_tiles(network, kernels) for kernels in Kernels}
-    for i, conv in network.convs.items():
-        buffers[i] = Buffer(max(scratch_bytes(conv, tiles[k][i]) for k in Kernels), i, i)
-    shared = [*_step_constants(network), *constants]
-    packed = {kernels: list(_packed_constants(network, kernels)) for kernels in Kernels}
-    arena = plan_arena(network, buffers)
-
-    sources = read_sources(Path(__file__).with_name("c"))
-    for suffix in "ch":
-        sources[f"augpitn_{name}.{suffix}"] = render(
-            f"network.{suffix}",
-            name=name,
-            network=network,
-            arena=arena,
-            tiles=tiles,
-            packed=packed,
-            shared=shared,
-        )
-    checksums = {
-        kernels: zlib.crc32(b"".join(c.data.tobytes() for c in (*own, *shared)))
-        for kernels, own in packed.items()
-    }
-    return Library(sources, checksums), arena
-
-
-def _packed_constants(network: Network, kernels: Kernels) -> Iterable[Constant]:
-    """Channels come first, since theirs is the strictest alignment."""
-    tiles = choose_tiles(network, kernels)
-    for i, conv in network.convs.items():
-        yield Constant(f"channels_{i}", "augpitn_channel", pack_channels(conv, tiles[i], kernels))
-    for i, conv in network.convs.items():
-        yield Constant.plain(f"weights_{i}", pack_weights(conv, tiles[i], kernels))
-
-
-def _step_constants(network: Network) -> Iterable[Constant]:
-    for i, step in enumerate(network.steps):
-        for side, tensor in enumerate(step.inputs):
-            if tensor.data is not None:
-                yield Constant.plain(f"operand_{i}_{side}", np.pad(tensor.data.ravel(), (0, 3)))
-        if isinstance(step, Conv) and step.window.padded:
-            source, run = step.inputs[0], step.window.columns.span * step.window.depth
-            yield Constant.plain(f"padding_{i}", np.full(run + 3, source.zero_point, source.dtype))
+    """A pressure model's network, until the export has moved to `loadable_network`."""
+    program = Program.of(network, DSP, buffers, loadable=True)
+    text = render("program.c", name=name, program=program, rules=[], legacy=constants)
+    checksum = zlib.crc32(program.block + b"".join(c.data.tobytes() for c in constants))
+    sources = shared_sources(network, name) | {f"augpitn_{name}.c": text}
+    return Library(sources, dict.fromkeys(Kernels, checksum)), program.arena

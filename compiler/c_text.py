@@ -1,7 +1,7 @@
 """The templates of the C library, and how Python values read as C."""
 
 import textwrap
-from dataclasses import asdict
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,10 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from augpitn.compiler.add_line import find_line
-from augpitn.compiler.layers import Transpose
 from augpitn.toolchain.c_source import templates
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_WIDTH = 92
 
 
 def render(template: str, folder: Path = _TEMPLATES, /, **values: Any) -> str:
@@ -23,36 +22,34 @@ def render(template: str, folder: Path = _TEMPLATES, /, **values: Any) -> str:
 @cache
 def _environment(folder: Path) -> jinja2.Environment:
     environment = templates(folder)
-    environment.filters |= {
-        "elements": _elements,
-        "fields": _fields,
-        "line": find_line,
-        "literal": _literal,
-        "strides": _strides,
-    }
+    environment.filters |= {"elements": _elements, "fields": _fields, "literal": _literal}
     return environment
 
 
 def _literal(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'.{name} = {_literal(item)}' for name, item in value.items())}}}"
     if isinstance(value, tuple | list):
         return f"{{{', '.join(map(_literal, value))}}}"
-    return str(value).lower()
+    if isinstance(value, float):
+        return f"{np.format_float_scientific(np.float32(value))}f"
+    return value if isinstance(value, str) else str(value).lower()
 
 
-def _fields(record: Any) -> str:
-    """A dataclass or a mapping as designated initialisers."""
-    items = record if isinstance(record, dict) else asdict(record)
-    return ", ".join(f".{name} = {_literal(value)}" for name, value in items.items())
+def _fields(fields: Mapping[str, Any], width: int = _WIDTH) -> str:
+    """Designated initialisers, one to a line, with those that are too long opened up."""
+    lines = []
+    for name, value in fields.items():
+        line = f".{name} = {_literal(value)},"
+        if len(line) > width and isinstance(value, Mapping):
+            line = f".{name} = {{\n{textwrap.indent(_fields(value, width - 4), ' ' * 4)}\n}},"
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _elements(data: np.ndarray) -> str:
     """An array as the lines of an initialiser."""
-    rows = data.tolist()
-    text = " ".join(f"{_literal(row)},".replace(" ", "\0") for row in rows)
-    return textwrap.fill(text, 92, break_on_hyphens=False).replace("\0", " ")
-
-
-def _strides(step: Transpose) -> dict[str, list[int]]:
-    shape, spare = step.inputs[0].shape, 4 - len(step.order)
-    strides = [int(np.prod(shape[axis + 1 :])) for axis in step.order]
-    return {"size": [1] * spare + list(step.output.shape), "stride": [0] * spare + strides}
+    spell = "{:#010x}".format if data.dtype == np.uint32 else _literal
+    items = [f"{spell(value)}," for value in data.tolist()]
+    count = _WIDTH // (max(map(len, items)) + 1)
+    return "\n".join(" ".join(items[i : i + count]) for i in range(0, len(items), count))

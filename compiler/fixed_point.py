@@ -8,6 +8,16 @@ from numpy.typing import ArrayLike
 from augpitn.core.arrays import Ints
 
 
+def multiply_high(a: Ints, b: Ints | int) -> Ints:
+    """a × b / 2³¹, with ties rounded up."""
+    return np.asarray((a * b + (1 << 30)) >> 31)
+
+
+def shift_right(values: Ints, bits: Ints | int) -> Ints:
+    """With ties rounded away from zero."""
+    return np.asarray(np.sign(values) * ((np.abs(values) + ((1 << bits) >> 1)) >> bits))
+
+
 @dataclass(frozen=True)
 class Rescale:
     """Factors of `multiplier` / 2³¹ / 2^`shift`: one, or one for each channel."""
@@ -38,9 +48,7 @@ class Rescale:
         """For 32-bit sums: gemmlowp rounds once after the multiply and again after the shift."""
         left, right = np.maximum(-self.shift, 0), np.maximum(self.shift, 0)
         wrapped = (values.astype(np.int64) << left).astype(np.int32).astype(np.int64)
-        high = (wrapped * self.multiplier + (1 << 30)) >> 31
-        half = (1 << right) >> 1
-        return np.asarray(np.sign(high) * ((np.abs(high) + half) >> right))
+        return shift_right(multiply_high(wrapped, self.multiplier), right)
 
     def wide(self, values: Ints) -> Ints:
         """For the 64-bit sums of int16 layers: a 16-bit multiplier, and one rounding."""

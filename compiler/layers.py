@@ -1,13 +1,14 @@
 """Integer layers, with every constant worked out. The reference and the C both run these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import ClassVar
 
 import numpy as np
 
 from augpitn.compiler.fixed_point import Rescale
-from augpitn.compiler.operators import Tensor
+from augpitn.compiler.operators import Shape, Tensor
 from augpitn.core.arrays import Ints
 
 
@@ -26,6 +27,10 @@ class Axis:
     @property
     def span(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def padded(self) -> bool:
+        return self.before > 0 or (self.outputs - 1) * self.stride + self.span > self.size
 
     @property
     def taps(self) -> Ints:
@@ -50,19 +55,34 @@ class Window:
 
     @property
     def padded(self) -> bool:
-        return any(a.before or a.taps.max() >= a.size for a in (self.rows, self.columns))
+        return self.rows.padded or self.columns.padded
+
+    @property
+    def simplified(self) -> "Window":
+        """The same taps of the same outputs, in the same order, in one row where that can be."""
+        rows, columns = self.rows, self.columns
+        size = rows.size * columns.size
+        if not self.padded and self.taps == 1 and self.pixels == size:
+            return Window(Axis(1), Axis(size, outputs=size), self.depth)
+        if not self.padded and self.pixels == 1 and self.taps == size:
+            return Window(Axis(1), Axis(size, kernel=size), self.depth)
+        if columns.size == columns.kernel == 1:
+            return replace(self, rows=Axis(1), columns=rows)
+        return self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layer:
     kernel: ClassVar[str]
-    """The C function that runs it, and the header that has it, without the prefix."""
+    """The C function that runs it, without the prefix."""
 
     kind: str
     inputs: tuple[Tensor, ...]
     output: Tensor
     clamp: tuple[int, int]
     """The output's limits, narrowed by the activation function."""
+    relu: bool
+    """Whether that function takes negative values to zero."""
 
     @property
     def macs(self) -> int:
@@ -75,7 +95,7 @@ class Layer:
         return f"{self.kind} {source} -> {output}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Conv(Layer):
     """A convolution. A fully connected layer is one with a single tap."""
 
@@ -83,23 +103,45 @@ class Conv(Layer):
 
     window: Window
     weights: Ints
-    """Channels × (taps × depth)."""
+    """Channels × (taps × depth), or channels × taps if it is depthwise."""
     bias: Ints
     rescale: Rescale
+    depthwise: bool = False
+
+    @property
+    def bits(self) -> int:
+        return 8 * self.output.dtype.itemsize
 
     @property
     def macs(self) -> int:
         return self.window.pixels * self.weights.size
 
 
-@dataclass(frozen=True)
-class MaxPool(Layer):
-    kernel = "max_pool"
+@dataclass(frozen=True, eq=False)
+class Pool(Layer):
+    kernel = "pool"
+    method: ClassVar[str]
 
     window: Window
 
 
-@dataclass(frozen=True)
+class MaxPool(Pool):
+    method = "MAX"
+
+
+class AveragePool(Pool):
+    method = "AVERAGE"
+
+
+@dataclass(frozen=True, eq=False)
+class Mean(Pool):
+    method = "MEAN"
+
+    rescale: Rescale
+    """It includes the division by the count."""
+
+
+@dataclass(frozen=True, eq=False)
 class Add(Layer):
     kernel = "add"
 
@@ -109,21 +151,115 @@ class Add(Layer):
     rescale: Rescale
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mul(Layer):
     kernel = "mul"
 
     rescale: Rescale
 
 
-@dataclass(frozen=True)
-class Transpose(Layer):
-    kernel = "transpose"
+@dataclass(frozen=True, eq=False)
+class Lookup(Layer):
+    kernel = "lookup"
 
+    table: Ints
+    """The output for each input, by its byte."""
+
+
+@dataclass(frozen=True, eq=False)
+class Softmax(Layer):
+    """Along the last axis."""
+
+    kernel = "softmax"
+
+    exponentials: Ints
+    """In Q0, by how many steps a value lies below the largest. Those further down are 0."""
+
+
+class Quantize(Layer):
+    """From float."""
+
+    kernel = "quantize"
+
+
+class Dequantize(Layer):
+    kernel = "dequantize"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """How one input is copied: the sizes of four axes, and their strides on both sides."""
+
+    size: Shape
+    source: Shape
+    target: Shape
+    offset: int = 0
+
+    @classmethod
+    def of(cls, size: Shape, source: Shape, target: Shape, offset: int = 0) -> "Piece":
+        ones, zeros = (1,) * (4 - len(size)), (0,) * (4 - len(size))
+        return cls(ones + size, zeros + source, zeros + target, offset)
+
+
+def _strides(shape: Shape) -> Shape:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+class Rearrange(Layer):
+    """A layer that only moves values."""
+
+    kernel = "rearrange"
+
+    @property
+    def pieces(self) -> list[Piece]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Transpose(Rearrange):
     order: tuple[int, ...]
 
+    @property
+    def pieces(self) -> list[Piece]:
+        strides, shape = _strides(self.inputs[0].shape), self.output.shape
+        return [Piece.of(shape, tuple(strides[axis] for axis in self.order), _strides(shape))]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
+class Pad(Rearrange):
+    before: Shape
+
+    @property
+    def pieces(self) -> list[Piece]:
+        shape, target = self.inputs[0].shape, _strides(self.output.shape)
+        return [Piece.of(shape, _strides(shape), target, int(np.dot(self.before, target)))]
+
+
+@dataclass(frozen=True, eq=False)
+class Concatenation(Rearrange):
+    axis: int
+
+    @property
+    def pieces(self) -> list[Piece]:
+        rows, pieces, offset = prod(self.output.shape[: self.axis]), [], 0
+        for tensor in self.inputs:
+            length = tensor.size // rows
+            pieces.append(
+                Piece.of((rows, length), (length, 1), (self.output.size // rows, 1), offset)
+            )
+            offset += length
+        return pieces
+
+
+class Repeat(Rearrange):
+    """Each value several times over, ahead of a depthwise convolution with a depth multiplier."""
+
+    @property
+    def pieces(self) -> list[Piece]:
+        shape = (self.inputs[0].size, self.output.size // self.inputs[0].size)
+        return [Piece.of(shape, (1, 0), _strides(shape))]
+
+
 class Reshape(Layer):
     """The same bytes under another shape."""
 
@@ -136,7 +272,8 @@ class Network:
 
     @property
     def bits(self) -> int:
-        return 8 * self.inputs[0].dtype.itemsize
+        """Of its integer activations. Inputs and outputs may also be float or uint8."""
+        return 16 if any(tensor.dtype == np.int16 for tensor in self.tensors) else 8
 
     @cached_property
     def steps(self) -> tuple[Layer, ...]:

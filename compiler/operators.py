@@ -38,7 +38,8 @@ class Tensor:
 
     @property
     def limits(self) -> tuple[int, int]:
-        info = np.iinfo(self.dtype)
+        """Of its integers. A float tensor has none, and gives those of int32."""
+        info = np.iinfo(np.int32 if self.dtype.kind == "f" else self.dtype)
         return int(info.min), int(info.max)
 
     def dequantize(self, integers: Ints) -> Floats:

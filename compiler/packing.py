@@ -1,144 +1,111 @@
-"""How each family of kernels tiles a convolution, and the order in which it reads the weights."""
+"""A convolution's constants as one stream, in the order that its family of kernels reads them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
-from math import ceil
 
 import numpy as np
 
-from augpitn.compiler.layers import Conv, Network
+from augpitn.compiler.arena import WORD
+from augpitn.compiler.families import DSP, HELIUM, M0, WEIGHT_OFFSET
+from augpitn.compiler.families import Kernels as Kernels
+from augpitn.compiler.tiling import Tiling
 from augpitn.core.arrays import Ints
 
-# A fully connected layer takes a longer input in parts, so that its patch stays within 1 KB.
-LONGEST_PART = 512
-# Flash to spend on int16 copies of weights: a third of what TFLite Micro's own code takes.
-WIDE_BUDGET_BYTES = 10 * 1024
-_OFFSET = 128
-# So many products of two bytes stay below 2^24, as the portable inner product needs.
-_QUAD_STEPS = 256
-
-
-class Kernels(IntEnum):
-    """The value of AUGPITN_DSP."""
-
-    PORTABLE = 0
-    DSP = 1
-
-    @property
-    def step(self) -> int:
-        """Elements in one step of the inner product."""
-        return 4 if self is Kernels.DSP else 1
-
-
-_MOST_STEPS_UNROLLED = {Kernels.PORTABLE: 24, Kernels.DSP: 18}
+# SXTB16 parts the odd bytes of a word from the even ones.
+_WIDE_ORDER, _DSP_ORDER = [1, 3, 0, 2], [1, 0, 3, 2]
 
 
 @dataclass(frozen=True)
-class Tile:
-    """The fields of `augpitn_tile`."""
-
-    pixels: int
-    channels: int
-    elements: int
-    unroll: int
-    stretch: int
-    wide: bool
+class Stream:
+    words: np.ndarray
+    shifts: list[int]
+    """The numbers of the words that hold shifts, four to a word."""
 
 
-def choose_tiles(network: Network, kernels: Kernels) -> dict[int, Tile]:
-    """A tile for every step that is a convolution, by shape alone."""
-    tiles, budget = {}, WIDE_BUDGET_BYTES
-    # A weight is unpacked once for each pair of pixels, so the largest images gain most.
-    for i, conv in sorted(network.convs.items(), key=lambda item: -item[1].window.pixels):
-        channels, elements = conv.weights.shape
-        paired = kernels is Kernels.DSP and conv.window.pixels > 1
-        wide = paired and conv.weights.size <= budget
-        budget -= conv.weights.size * wide
-        if conv.inputs[0].size == conv.window.depth == elements > LONGEST_PART:
-            elements = 4 * ceil(elements / ceil(elements / LONGEST_PART) / 4)
-        unroll = _unroll(ceil(elements / kernels.step), _MOST_STEPS_UNROLLED[kernels])
-        tiles[i] = Tile(
-            pixels=2 if paired else 1,
-            channels=min(channels, 2 if paired else 4),
-            elements=elements,
-            unroll=unroll,
-            stretch=_stretch(kernels, network.bits, elements, unroll),
-            wide=wide,
-        )
-    return tiles
+def pack(tiling: Tiling) -> Stream:
+    """See augpitn_channels.h."""
+    content, shifts = bytearray(), []
+    for is_shifts, piece in _pieces(tiling):
+        start = len(content) // WORD
+        content += piece.tobytes() + bytes(-piece.nbytes % WORD)
+        shifts += range(start, len(content) // WORD) if is_shifts else []
+    return Stream(np.frombuffer(content, "<u4"), shifts)
 
 
-def _unroll(steps: int, most: int) -> int:
-    """A long pass of the loop that leaves few steps over, since those are written out as well."""
-    if steps <= most:
-        return steps
-    return min(range(most, most // 2, -1), key=lambda unroll: steps % unroll + (most - unroll) / 4)
+def _pieces(tiling: Tiling) -> Iterator[tuple[bool, np.ndarray]]:
+    conv, count = tiling.conv, len(tiling.conv.weights)
+    parts = _in_patch_order(tiling)
+    biases = _biases(tiling, np.hstack(parts))
+    tiles = np.split(np.arange(count), range(tiling.tile.channels, count, tiling.tile.channels))
+    pack_weights = _depthwise_weights if conv.depthwise else _weights
+    biases_lead = tiling.family is not HELIUM
+
+    if tiling.in_parts:
+        yield False, biases[: count * biases_lead]
+        yield from ((False, pack_weights(tiling, part[tile])) for part in parts for tile in tiles)
+    multipliers, shifts = conv.rescale.for_c
+    for tile in tiles:
+        if not tiling.in_parts:
+            yield False, biases[tile[: len(tile) * biases_lead]]
+            yield False, pack_weights(tiling, parts[0][tile])
+        if biases_lead:
+            yield False, multipliers[tile]
+            yield True, shifts[tile].astype(np.int8)
+            continue
+        for four in _in_vectors(tile, conv.depthwise):
+            yield False, biases[four]
+            yield False, multipliers[four] >> 1
+            yield True, ~shifts[four].astype(np.int8)
 
 
-def _stretch(kernels: Kernels, bits: int, elements: int, unroll: int) -> int:
-    """Passes that the registers can hold. It is a power of two, since a Cortex-M0 cannot divide."""
-    if bits == 16:
-        return 1
-    if kernels is Kernels.PORTABLE and elements > _QUAD_STEPS:
-        return 1 << ((_QUAD_STEPS // unroll).bit_length() - 1)
-    return 0
+def _in_vectors(tile: Ints, depthwise: bool) -> Ints:
+    """Channels by fours, repeated to fill the last. A depthwise tile has the even ones first."""
+    if depthwise:
+        return np.resize(tile, (4, 2)).T
+    return np.resize(tile, (-(-len(tile) // 4), 4))
 
 
-def scratch_bytes(conv: Conv, tile: Tile) -> int:
-    """Room for the patch, and then for partial sums or for laying runs end to end."""
-    elements, itemsize = 4 * ceil(tile.elements / 4), conv.output.dtype.itemsize
-    if tile.elements < conv.window.depth:
-        return 2 * elements + 4 * itemsize * len(conv.weights)
-    staged = conv.window.depth % 4 != 0 and conv.window.taps > 1
-    return int(elements * (2 * tile.pixels + staged * itemsize))
+def _in_patch_order(tiling: Tiling) -> list[Ints]:
+    """Channels × elements for each part of the input, with zeros where a patch has filling."""
+    weights, window, strip = tiling.conv.weights, tiling.window, tiling.strip
+    if tiling.in_parts:
+        part = tiling.tile.steps * tiling.family.step
+        *whole, last = np.split(weights, range(part, window.depth, part), axis=1)
+        return [*whole, np.pad(last, ((0, 0), (part - last.shape[1], 0)))]
+    slices = window.columns.kernel // strip.columns
+    by_slice = weights.reshape(len(weights), window.rows.kernel, slices, -1).swapaxes(1, 2)
+    by_slice = by_slice.reshape(len(weights), slices, -1)
+    if not strip.depthwise:
+        filling = strip.steps * tiling.family.step - by_slice.shape[2]
+        by_slice = np.pad(by_slice, ((0, 0), (0, 0), (0, filling)))
+    return [by_slice.reshape(len(weights), -1)]
 
 
-def pack_weights(conv: Conv, tile: Tile, kernels: Kernels) -> Ints:
-    """The weights in the order that `augpitn_step` reads them."""
-    int8 = conv.output.dtype == np.int8
-    blocks = [
-        _in_quads(block) if kernels is Kernels.PORTABLE and int8 else block
-        for part in _parts(conv, tile, kernels)
-        for block in np.split(part, range(tile.channels, len(part), tile.channels))
-    ]
-    # Step, channel, element.
-    steps: Ints = np.concatenate(
-        [
-            block.reshape(len(block), -1, kernels.step).swapaxes(0, 1).reshape(-1, kernels.step)
-            for block in blocks
-        ]
-    )
-    if kernels is Kernels.PORTABLE:
-        return (steps + _OFFSET).astype(np.uint8) if int8 else steps.astype(np.int8)
+def _biases(tiling: Tiling, weights: Ints) -> Ints:
+    """They cancel the input's zero point, and every offset in the patch."""
+    conv = tiling.conv
+    lift = WEIGHT_OFFSET if tiling.family is M0 and conv.bits == 8 else 0
+    biases = conv.bias - (conv.inputs[0].zero_point + lift) * weights.sum(axis=1)
+    if tiling.family is DSP and tiling.tile.offset:
+        biases += WEIGHT_OFFSET * weights[:, ::2].sum(axis=1)
+    return np.asarray(biases).astype(np.int32 if conv.bits == 8 else np.int64)
+
+
+def _weights(tiling: Tiling, weights: Ints) -> Ints:
+    """One tile's, by step, channel and element."""
+    family, tile = tiling.family, tiling.tile
+    if family.quads and tile.offset and len(weights) > 2:
+        weights = np.pad(weights, ((0, -len(weights) % 4), (0, 0)))
+    steps = weights.reshape(len(weights), -1, family.step).swapaxes(0, 1)
     if tile.wide:
-        return steps[:, [1, 3, 0, 2]].astype(np.int16)
-    offsets = [_OFFSET, 0, _OFFSET, 0] if int8 else 0
-    return np.asarray(steps[:, [1, 0, 3, 2]] + offsets).astype(np.int8)
+        return steps[..., _WIDE_ORDER].astype(np.int16)
+    offsets = WEIGHT_OFFSET * tile.offset
+    if family is DSP:
+        return np.asarray(steps[..., _DSP_ORDER] + [offsets, 0, offsets, 0]).astype(np.int8)
+    return np.asarray(steps + offsets).astype(np.int8)
 
 
-def pack_channels(conv: Conv, tile: Tile, kernels: Kernels) -> np.ndarray:
-    """An `augpitn_channel` for each channel. Its bias cancels every offset in the patch."""
-    source = conv.inputs[0]
-    bias = conv.bias - source.zero_point * conv.weights.sum(axis=1)
-    if source.dtype == np.int8 and kernels is Kernels.PORTABLE:
-        bias -= _OFFSET * conv.weights.sum(axis=1)
-    elif source.dtype == np.int8 and not tile.wide:
-        bias += _OFFSET * np.hstack(_parts(conv, tile, kernels))[:, ::2].sum(axis=1)
-    dtype = np.int32 if source.dtype == np.int8 else np.int64
-    return np.rec.fromarrays([bias.astype(dtype), np.rec.fromarrays(conv.rescale.for_c)])
-
-
-def _in_quads(block: Ints) -> Ints:
-    """A tile of three channels gets an idle fourth, so that each step is a whole word."""
-    return np.pad(block, ((0, int(len(block) == 3)), (0, 0)))
-
-
-def _parts(conv: Conv, tile: Tile, kernels: Kernels) -> list[Ints]:
-    """The weights for each patch, with zeros for the last one's overlap and after a last step."""
-    *whole, last = np.split(
-        conv.weights, range(tile.elements, conv.weights.shape[1], tile.elements), 1
-    )
-    return [
-        *whole,
-        np.pad(last, ((0, 0), (tile.elements - last.shape[1], -tile.elements % kernels.step))),
-    ]
+def _depthwise_weights(tiling: Tiling, weights: Ints) -> Ints:
+    """One tile's, by tap and channel."""
+    taps = np.pad(weights, ((0, tiling.family.depthwise_channels - len(weights)), (0, 0))).T
+    return taps[:, _WIDE_ORDER].astype(np.int16) if tiling.tile.wide else taps.astype(np.int8)

@@ -3,6 +3,9 @@
 #define AUGPITN_ADD_H
 
 #include "augpitn_rescale.h"
+#if AUGPITN_HELIUM
+#include "augpitn_helium.h"
+#endif
 
 typedef struct {
     int32_t zero;
@@ -21,30 +24,95 @@ typedef struct {
     } line;
 } augpitn_add_layer;
 
+/* The input with the larger scale has a factor of exactly a half. */
+AUGPITN_INLINE bool augpitn_is_halved(const augpitn_addend *addend)
+{
+    return !AUGPITN_LOADABLE && addend->factor.multiplier == 1u << 31 && addend->factor.shift == -1;
+}
+
+#if AUGPITN_HELIUM
+AUGPITN_INLINE int32x4_t augpitn_to_shared_scale(int32x4_t values, const augpitn_addend *addend,
+                                                 int headroom)
+{
+    values = vsubq_n_s32(values, addend->zero);
+    if (augpitn_is_halved(addend)) {
+        return vmulq_n_s32(values, 1 << (headroom - 1));
+    }
+    return augpitn_rescale_four(vmulq_n_s32(values, 1 << headroom),
+                                augpitn_broadcast(addend->factor), addend->factor.shift >= 0,
+                                false);
+}
+
+/* Up to four elements. */
+AUGPITN_INLINE void augpitn_add_some(const augpitn_add_layer *layer, bool by_line, int count,
+                                     const int8_t *first, const int8_t *second, int8_t *output)
+{
+    const int32x4_t x = vldrbq_s32(first), y = vldrbq_s32(second);
+    if (by_line) {
+        const int32x4_t sums = vmlaq_n_s32(vmulq_n_s32(x, layer->line.a), y, layer->line.b);
+        augpitn_store_four(output, vaddq_n_s32(sums, layer->line.c) >> layer->line.shift, count,
+                           &layer->range);
+        return;
+    }
+    const int32x4_t sums = vaddq_s32(augpitn_to_shared_scale(x, &layer->first, layer->headroom),
+                                     augpitn_to_shared_scale(y, &layer->second, layer->headroom));
+    augpitn_activate_four(output, sums, augpitn_broadcast(layer->factor), count, &layer->range);
+}
+#else
 AUGPITN_INLINE int32_t augpitn_to_shared_scale(int32_t value, const augpitn_addend *addend,
                                                int headroom)
 {
-    /* The input with the larger scale has a factor of exactly a half. */
-    if (addend->factor.multiplier == 1u << 31 && addend->factor.shift == -1) {
+    if (augpitn_is_halved(addend)) {
         return (value - addend->zero) * (1 << (headroom - 1));
     }
     return augpitn_rescale((value - addend->zero) * (1 << headroom), addend->factor);
 }
 
+AUGPITN_INLINE void augpitn_add_some(const augpitn_add_layer *layer, bool by_line, int count,
+                                     const augpitn_int *first, const augpitn_int *second,
+                                     augpitn_int *output)
+{
+    AUGPITN_UNROLLED
+    for (int i = 0; i < count; i++) {
+        if (by_line) {
+            uint32_t sum = (uint32_t)first[i] * (uint32_t)layer->line.a + (uint32_t)layer->line.c;
+            AUGPITN_PIN(sum);
+            sum += (uint32_t)second[i] * (uint32_t)layer->line.b;
+            output[i] =
+                augpitn_halve((int32_t)sum >> (layer->line.shift - 1), false, &layer->range);
+        } else {
+            const int32_t x = augpitn_to_shared_scale(first[i], &layer->first, layer->headroom);
+            const int32_t y = augpitn_to_shared_scale(second[i], &layer->second, layer->headroom);
+            output[i] = augpitn_activate(augpitn_wrapping_add(x, y), layer->factor, &layer->range);
+        }
+    }
+}
+#endif
+
+AUGPITN_INLINE void augpitn_add_all(const augpitn_add_layer *layer, bool by_line,
+                                    const augpitn_int *first, const augpitn_int *second,
+                                    augpitn_int *output)
+{
+    const int pass = AUGPITN_HELIUM || (AUGPITN_DSP && by_line) ? 4 : 1;
+    const int32_t whole = layer->size / pass * pass;
+
+    AUGPITN_ROLLED
+    for (int32_t i = 0; i != whole; i += pass) {
+        augpitn_add_some(layer, by_line, pass, first + i, second + i, output + i);
+    }
+    if (whole != layer->size) {
+        augpitn_add_some(layer, by_line, layer->size - whole, first + whole, second + whole,
+                         output + whole);
+    }
+}
+
 AUGPITN_INLINE void augpitn_add(const augpitn_add_layer *layer, const augpitn_int *first,
                                 const augpitn_int *second, augpitn_int *output)
 {
-    AUGPITN_ROLLED
-    for (int32_t i = layer->size - 1; i >= 0; i--) {
-        if (layer->line.shift != 0) {
-            const int32_t sum =
-                first[i] * layer->line.a + second[i] * layer->line.b + layer->line.c;
-            output[i] = augpitn_halve(sum >> (layer->line.shift - 1), false, &layer->range);
-            continue;
-        }
-        const int32_t sum = augpitn_to_shared_scale(first[i], &layer->first, layer->headroom) +
-                            augpitn_to_shared_scale(second[i], &layer->second, layer->headroom);
-        output[i] = augpitn_activate(sum, layer->factor, &layer->range);
+    if (layer->line.shift != 0) {
+        augpitn_add_all(layer, true, first, second, output);
+    } else {
+        augpitn_add_all(layer, false, first, second, output);
     }
 }
 

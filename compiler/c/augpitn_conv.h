@@ -1,204 +1,197 @@
-/* CONV_2D, and FULLY_CONNECTED as a convolution with one tap.
+/* CONV_2D, DEPTHWISE_CONV_2D, and FULLY_CONNECTED as a convolution with one tap.
  *
- * The taps of a tile's pixels are gathered once into a patch, in the form that the core's inner
- * product reads, and every channel then runs along it. Zero points are already in the biases. */
+ * The input is gathered into strips, and every tile of channels then runs along each patch in
+ * them. Zero points are already in the biases. */
 #ifndef AUGPITN_CONV_H
 #define AUGPITN_CONV_H
 
-#include "augpitn_dot.h"
-#include "augpitn_rescale.h"
-#include "augpitn_window.h"
-
-typedef struct {
-    augpitn_sum bias;
-    augpitn_factor factor;
-} augpitn_channel;
+#include "augpitn_channels.h"
+#include "augpitn_strip.h"
+#if !AUGPITN_LOADABLE
+#include "augpitn_depthwise.h"
+#endif
 
 typedef struct {
     augpitn_window window;
     int32_t channels;
     augpitn_range range;
     augpitn_tile tile;
-    const void *weights; /* tile by tile, in the order that the inner product reads them */
-    const augpitn_channel *channel;
-    const augpitn_int *padding; /* zero points, as many as a row of the window spans */
+    augpitn_strip strip;
+    const void *stream; /* see augpitn_channels.h */
 } augpitn_conv_layer;
 
-/* Fill one lane of the patch with the taps of output (y, x), and return their total. */
-AUGPITN_INLINE int32_t augpitn_gather(const augpitn_conv_layer *layer, const augpitn_int *input,
-                                      int32_t y, int32_t x, augpitn_patch *lane,
-                                      augpitn_int *staging)
-{
-    const augpitn_window *window = &layer->window;
-    const augpitn_axis *rows = &window->rows, *columns = &window->columns;
-    /* Neighbouring taps of a row make one run, unless padding or dilation parts them. */
-    const int32_t runs = columns->dilation == 1 && !augpitn_padded(columns) ? 1 : columns->kernel;
-    const int32_t length = columns->kernel / runs * window->depth;
-    /* Runs that end in mid-step are first laid end to end. */
-    const bool staged = length % AUGPITN_STEP != 0 && rows->kernel * runs > 1;
-    augpitn_int *staged_end = staging;
-    int32_t total = 0, position = augpitn_position(rows, y, 0);
+/* A long input is taken in parts, with the sums kept in memory between them. */
+typedef enum { AUGPITN_WHOLE, AUGPITN_PART, AUGPITN_AFTER_PARTS } augpitn_phase;
 
-    AUGPITN_ROLLED
-    for (int32_t left = rows->kernel; left != 0; left--, position += rows->dilation) {
-        const bool padding = augpitn_padded(rows) && (uint32_t)position >= (uint32_t)rows->size;
-        /* The row's first tap, as an integer, since it may lie before the image. */
-        uintptr_t first = (uintptr_t)(padding ? layer->padding : input);
-        if (!padding) {
-            const int32_t pixel = position * columns->size + augpitn_position(columns, x, 0);
-            first += (uintptr_t)(pixel * window->depth) * sizeof *input;
-        }
-        AUGPITN_PIN(first);
-        AUGPITN_UNROLLED
-        for (int32_t column = 0; column < runs; column++) {
-            const size_t offset =
-                (size_t)(column * columns->dilation * window->depth) * sizeof *input;
-            const augpitn_int *run = augpitn_inside(columns, x, column)
-                                         ? (const augpitn_int *)(first + offset)
-                                         : layer->padding;
-            if (staged) {
-                augpitn_copy(staged_end, run, (size_t)length * sizeof *run);
-                staged_end += length;
-            } else {
-                augpitn_widen_run(&layer->tile, run, length, &lane, &total);
-            }
-        }
-    }
-    if (staged) {
-        augpitn_widen_run(&layer->tile, staging, layer->tile.elements, &lane, &total);
-    }
-    return total;
-}
-
-AUGPITN_INLINE augpitn_int augpitn_conv_output(const augpitn_conv_layer *layer, augpitn_sum sum,
-                                               augpitn_factor factor)
-{
-    return AUGPITN_BITS == 8 ? augpitn_activate((int32_t)sum, factor, &layer->range)
-                             : augpitn_activate_wide(sum, factor, &layer->range);
-}
-
-/* Where the next tile's weights, channels and results are. With `partial` set, sums start from
- * there and go back there. Otherwise they start from the bias and become outputs. */
+/* Where the next tile's values, constants and results are. */
 typedef struct {
-    const uint8_t *weights;
-    const augpitn_channel *channel;
+    const uint8_t *patch, *stream;
     augpitn_int *output;
     augpitn_sum *partial;
+    int32_t totals[AUGPITN_TILE_PIXELS];
 } augpitn_cursor;
 
 AUGPITN_INLINE void augpitn_conv_tile(const augpitn_conv_layer *layer, const augpitn_tile *tile,
-                                      const void *patch, const int32_t *totals, bool partial,
-                                      augpitn_cursor *at)
+                                      augpitn_phase phase, augpitn_cursor *at)
 {
+    const augpitn_strip *strip = &layer->strip;
     augpitn_sums sums;
-    AUGPITN_UNROLLED
-    for (int c = 0; c < tile->channels; c++) {
-        sums[0][c] = sums[1][c] = partial ? at->partial[c] : at->channel[c].bias;
-    }
-    augpitn_dot(tile, patch, totals, &at->weights, sums);
-    if (partial) {
-        AUGPITN_UNROLLED
-        for (int c = 0; c < tile->channels; c++) {
-            *at->partial++ = sums[0][c];
-        }
+
+#if !AUGPITN_LOADABLE
+    if (strip->depthwise) {
+        const int32_t tap_bytes = strip->steps / layer->window.rows.kernel * sizeof(augpitn_patch);
+        augpitn_depthwise_tile(tile, &layer->range, at->patch, tap_bytes, &at->stream, at->output);
+        at->patch += tile->channels * sizeof(augpitn_patch) / AUGPITN_STEP;
+        at->output += tile->channels;
+        AUGPITN_PIN(at->output);
         return;
     }
-    AUGPITN_PIN(at->channel);
-    AUGPITN_UNROLLED
-    for (int c = 0; c < tile->channels; c++) {
-        const augpitn_factor factor = at->channel[c].factor;
+#endif
+    if (phase == AUGPITN_WHOLE) {
+        augpitn_begin(tile, &at->stream, sums);
+    } else {
         AUGPITN_UNROLLED
-        for (int p = 0; p < tile->pixels; p++) {
-            at->output[p * layer->channels + c] = augpitn_conv_output(layer, sums[p][c], factor);
+        for (int c = 0; c < tile->channels; c++) {
+            sums[0][c] = at->partial[c];
         }
     }
-    at->channel += tile->channels;
-    at->output += tile->channels;
-    AUGPITN_PIN(at->output);
+    if (phase != AUGPITN_AFTER_PARTS) {
+        augpitn_dot(tile, at->patch, at->totals, &at->stream, sums);
+        augpitn_align(tile, &at->stream);
+    }
+    if (phase == AUGPITN_PART) {
+        AUGPITN_UNROLLED
+        for (int c = 0; c < tile->channels; c++) {
+            at->partial[c] = sums[0][c];
+        }
+    } else {
+        augpitn_finish(tile, &layer->range, sums, &at->stream, at->output,
+                       strip->outputs * layer->channels);
+        at->output += tile->channels;
+        AUGPITN_PIN(at->output);
+    }
+    if (phase != AUGPITN_WHOLE) {
+        at->partial += tile->channels;
+    }
 }
 
 /* Run every channel along one patch. */
-AUGPITN_INLINE void augpitn_conv_patch(const augpitn_conv_layer *layer, const void *patch,
-                                       const int32_t *totals, bool partial, augpitn_cursor *at)
+AUGPITN_INLINE void augpitn_conv_patch(const augpitn_conv_layer *layer, augpitn_phase phase,
+                                       augpitn_cursor *at)
 {
     const augpitn_tile *tile = &layer->tile;
-    const augpitn_tile rest = {tile->pixels,   layer->channels % tile->channels,
-                               tile->elements, tile->unroll,
-                               tile->stretch,  tile->wide};
+    const augpitn_tile rest = {tile->pixels, layer->channels % tile->channels,
+                               tile->steps,  tile->unroll,
+                               tile->drain,  tile->wide,
+                               tile->offset};
 
     AUGPITN_ROLLED
     for (int32_t tiles = layer->channels / tile->channels; tiles != 0; tiles--) {
-        augpitn_conv_tile(layer, tile, patch, totals, partial, at);
+        augpitn_conv_tile(layer, tile, phase, at);
     }
     if (rest.channels != 0) {
-        augpitn_conv_tile(layer, &rest, patch, totals, partial, at);
+        augpitn_conv_tile(layer, &rest, phase, at);
     }
 }
 
 /* A fully connected layer whose whole input would make too large a patch takes it in equal parts.
- * The last part ends with the input, and has weights of zero where it overlaps the one before. */
+ * The last part ends with the input, and has weights of zero where it overlaps the one before.
+ * Its stream has all the biases, then each part's weights, then the factors. */
 AUGPITN_INLINE void augpitn_conv_in_parts(const augpitn_conv_layer *layer, const augpitn_int *input,
-                                          augpitn_int *output, augpitn_patch *patch,
-                                          augpitn_sum *partial)
+                                          augpitn_int *output, augpitn_patch *patch)
 {
-    const int32_t part = layer->tile.elements, last = layer->window.depth - part;
-    augpitn_cursor at = {.weights = layer->weights};
+    const int32_t part = layer->tile.steps * AUGPITN_STEP, last = layer->window.depth - part;
+    augpitn_sum *const partial = (augpitn_sum *)(patch + layer->tile.steps);
+    augpitn_cursor at = {(const uint8_t *)patch, layer->stream, output, partial, {0}};
 
     AUGPITN_ROLLED
     for (int32_t c = 0; c < layer->channels; c++) {
-        partial[c] = layer->channel[c].bias;
+        partial[c] = augpitn_next_bias(&at.stream);
+        AUGPITN_PIN(at.stream);
     }
     AUGPITN_ROLLED
     for (int32_t start = 0; start < layer->window.depth; start += part) {
-        augpitn_patch *lane = patch;
-        int32_t totals[AUGPITN_TILE_PIXELS] = {0};
-        augpitn_widen_run(&layer->tile, input + (start < last ? start : last), part, &lane, totals);
+        augpitn_filler filler = {patch, NULL, 0};
+        augpitn_widen_run(&layer->tile, input + (start < last ? start : last), part, &filler);
+        at.totals[0] = filler.total;
+        augpitn_conv_patch(layer, AUGPITN_PART, &at);
         at.partial = partial;
-        augpitn_conv_patch(layer, patch, totals, true, &at);
     }
+    augpitn_conv_patch(layer, AUGPITN_AFTER_PARTS, &at);
+}
+
+/* Every output of the strips that have just been filled. */
+AUGPITN_INLINE void augpitn_conv_strips(const augpitn_conv_layer *layer, const augpitn_patch *patch,
+                                        const augpitn_u32 *running, augpitn_cursor *at)
+{
+    const augpitn_strip *strip = &layer->strip;
+    const int32_t lanes = layer->tile.pixels;
+    const int32_t window_slices = layer->window.columns.kernel / strip->columns;
+
     AUGPITN_ROLLED
-    for (int32_t c = 0; c < layer->channels; c++) {
-        output[c] = augpitn_conv_output(layer, partial[c], layer->channel[c].factor);
+    for (int32_t left = strip->outputs; left != 0; left--) {
+        if (layer->tile.offset && strip->outputs > 1) {
+            AUGPITN_UNROLLED
+            for (int p = 0; p < lanes; p++) {
+                at->totals[p] = (int32_t)(running[window_slices * lanes + p] - running[p]);
+            }
+            running += strip->advance * lanes;
+        }
+        at->patch = (const uint8_t *)patch;
+        at->stream = layer->stream;
+        augpitn_conv_patch(layer, AUGPITN_WHOLE, at);
+        patch += strip->advance * strip->steps * lanes;
     }
 }
 
-/* `scratch` holds the patch, then the staging area or the partial sums if the layer has them. */
+/* `scratch` holds the strips, then their running totals and the staging area if there are any. */
 AUGPITN_INLINE void augpitn_conv(const augpitn_conv_layer *layer, const augpitn_int *input,
                                  augpitn_int *output, void *scratch)
 {
     const augpitn_window *window = &layer->window;
     const augpitn_tile *tile = &layer->tile;
-    const int32_t width = window->columns.outputs, pixels = window->rows.outputs * width;
+    const augpitn_strip *strip = &layer->strip;
+    const int32_t lanes = tile->pixels, width = window->columns.outputs;
+    const int32_t strips = window->rows.outputs * width / strip->outputs;
+    const size_t strip_bytes = (size_t)(strip->slices * strip->steps) * sizeof(augpitn_patch);
     augpitn_patch *const patch = scratch;
-    void *const beyond = patch + augpitn_steps(tile->elements) * tile->pixels;
-    int32_t y = 0, x = 0, totals[AUGPITN_TILE_PIXELS] = {0};
+    augpitn_u32 *const running = (augpitn_u32 *)scratch + (strip_bytes * lanes + 3) / 4;
+    const int32_t totals = tile->offset && strip->outputs > 1 ? (strip->slices + 1) * lanes : 0;
+    augpitn_source from = {window, strip, tile, input, 0, 0};
+    augpitn_cursor at = {.output = output};
 
-    if (tile->elements < window->depth) {
-        augpitn_conv_in_parts(layer, input, output, patch, beyond);
+    if (!strip->depthwise && tile->steps * AUGPITN_STEP < window->depth) {
+        augpitn_conv_in_parts(layer, input, output, patch);
         return;
     }
     AUGPITN_ROLLED
-    for (int32_t left = pixels; left != 0; left -= tile->pixels) {
-        augpitn_cursor at = {layer->weights, layer->channel, output, NULL};
+    for (int32_t left = (strips + lanes - 1) / lanes; left != 0; left--) {
+        int32_t lane_totals[AUGPITN_TILE_PIXELS];
         AUGPITN_ROLLED
-        for (int p = 0; p < tile->pixels; p++) {
-            const int32_t total = augpitn_gather(layer, input, y, x, patch + p, beyond);
-            if (AUGPITN_BITS == 8 && !tile->wide) {
-                totals[p] = total;
-            }
-            if (++x == width && window->rows.outputs > 1) {
-                x = 0;
-                y++;
+        for (int p = 0; p < lanes; p++) {
+            augpitn_filler filler = {patch + p, (augpitn_int *)(running + totals), 0};
+            augpitn_fill_strip(&from, &filler, running + p);
+            lane_totals[p] = filler.total;
+            from.x += strip->outputs;
+            if (window->rows.outputs > 1 && (strip->outputs == width || from.x == width)) {
+                from.x = 0;
+                from.y++;
             }
         }
-        augpitn_conv_patch(layer, patch, totals, false, &at);
-        output += tile->pixels * layer->channels;
-        /* An odd count of pixels is made even by doing the second one twice. */
-        if (pixels % tile->pixels != 0 && left == pixels) {
-            y = 1 / width;
-            x = 1 % width;
-            output -= layer->channels;
-            left++;
+        if (tile->offset && strip->outputs == 1) {
+            AUGPITN_UNROLLED
+            for (int p = 0; p < lanes; p++) {
+                at.totals[p] = lane_totals[p];
+            }
+        }
+        augpitn_conv_strips(layer, patch, running, &at);
+        at.output += (lanes - 1) * strip->outputs * layer->channels;
+        /* To fill the lanes to the end, the second round does some of the first's strips again. */
+        if (strips % lanes != 0 && left == (strips + lanes - 1) / lanes) {
+            const int32_t pixel = strips % lanes * strip->outputs;
+            from.y = pixel / width;
+            from.x = pixel % width;
+            at.output = output + pixel * layer->channels;
         }
     }
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "augpitn_kernels.h"
+
 /* The built-in is expanded in place even in a freestanding build. */
 #ifdef __GNUC__
 #define augpitn_copy __builtin_memcpy
@@ -14,14 +16,41 @@
 #define augpitn_copy memcpy
 #endif
 
-/* 1 selects the SMLAD kernels, which need the DSP extension of a Cortex-M4, M7 or M33. */
+/* A model's source sets these before it includes a kernel: the width of its activations, and
+ * whether it reads a loadable block. */
+#ifndef AUGPITN_BITS
+#define AUGPITN_BITS 8
+#endif
+#ifndef AUGPITN_LOADABLE
+#define AUGPITN_LOADABLE 0
+#endif
+
+/* 1 allows the DSP extension of a Cortex-M4, M7, M33 or M55. */
 #ifndef AUGPITN_DSP
-#if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__)
+#if defined(__ARM_FEATURE_DSP) && defined(__thumb2__) && defined(__GNUC__) &&                      \
+    (!defined(AUGPITN_KERNELS) || AUGPITN_KERNELS == AUGPITN_KERNELS_DSP ||                        \
+     AUGPITN_KERNELS == AUGPITN_KERNELS_HELIUM)
 #define AUGPITN_DSP 1
 #else
 #define AUGPITN_DSP 0
 #endif
 #endif
+
+/* The family of kernels. The plain one and those of the Cortex-M0 and RISC-V run on any core. */
+#ifndef AUGPITN_KERNELS
+#if AUGPITN_DSP && defined(__ARM_FEATURE_MVE) && AUGPITN_BITS == 8 && !AUGPITN_LOADABLE
+#define AUGPITN_KERNELS AUGPITN_KERNELS_HELIUM
+#elif AUGPITN_DSP
+#define AUGPITN_KERNELS AUGPITN_KERNELS_DSP
+#elif defined(__thumb__) && !AUGPITN_LOADABLE
+#define AUGPITN_KERNELS AUGPITN_KERNELS_M0
+#elif defined(__riscv) && !AUGPITN_LOADABLE
+#define AUGPITN_KERNELS AUGPITN_KERNELS_RV32
+#else
+#define AUGPITN_KERNELS AUGPITN_KERNELS_PLAIN
+#endif
+#endif
+#define AUGPITN_HELIUM (AUGPITN_KERNELS == AUGPITN_KERNELS_HELIUM)
 
 /* A kernel is inlined into each layer, whose constant shape then folds away every branch that
  * the layer does not take. Without optimisation nothing folds, so one copy serves all layers. */
@@ -46,7 +75,7 @@
 
 /* Hold a value in a register at this point. Left alone, a compiler reorders an unrolled inner
  * product until it no longer fits the registers. */
-#if defined(__GNUC__) && defined(__thumb2__)
+#if defined(__GNUC__) && (defined(__thumb2__) || defined(__riscv))
 #define AUGPITN_PIN(value) __asm__ volatile("" : "+r"(value))
 #elif defined(__GNUC__) && defined(__thumb__)
 #define AUGPITN_PIN(value) __asm__ volatile("" : "+l"(value))
@@ -57,15 +86,13 @@
 /* The arena holds values of every width in turn. */
 #ifdef __GNUC__
 #define AUGPITN_ALIASED __attribute__((may_alias))
+#define AUGPITN_WORD_ALIGNED __attribute__((aligned(4)))
 #else
 #define AUGPITN_ALIASED
+#define AUGPITN_WORD_ALIGNED
 #endif
 typedef uint32_t AUGPITN_ALIASED augpitn_u32;
 
-/* A model's source sets the width of its activations before it includes a kernel. */
-#ifndef AUGPITN_BITS
-#define AUGPITN_BITS 8
-#endif
 #if AUGPITN_BITS == 16
 typedef int16_t AUGPITN_ALIASED augpitn_int;
 typedef int64_t AUGPITN_ALIASED augpitn_sum;
@@ -76,6 +103,12 @@ typedef int32_t AUGPITN_ALIASED augpitn_sum;
 
 #define AUGPITN_INT_MAX ((1 << (AUGPITN_BITS - 1)) - 1)
 #define AUGPITN_INT_MIN (-AUGPITN_INT_MAX - 1)
+
+/* Sums wrap rather than overflow, so that no weights or factors make a kernel undefined. */
+AUGPITN_INLINE int32_t augpitn_wrapping_add(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
 
 /* A word at any address. It is one instruction where the core allows unaligned access. */
 AUGPITN_INLINE uint32_t augpitn_word(const void *bytes)

@@ -1,47 +1,28 @@
-/* The loops around a core's inner product: filling a patch, and running a tile along it. */
+/* The loop around a core's inner product, which runs a tile along a patch. */
 #ifndef AUGPITN_DOT_H
 #define AUGPITN_DOT_H
 
 #include "augpitn_core.h"
-#if AUGPITN_DSP
+#if AUGPITN_HELIUM
+#include "augpitn_dot_helium.h"
+#elif AUGPITN_KERNELS == AUGPITN_KERNELS_DSP
 #include "augpitn_dot_dsp.h"
+#elif AUGPITN_LOADABLE
+#include "augpitn_dot_loaded.h"
+#elif AUGPITN_KERNELS == AUGPITN_KERNELS_PLAIN
+#include "augpitn_dot_plain.h"
 #else
-#include "augpitn_dot_portable.h"
+#include "augpitn_dot_quad.h"
 #endif
 
-/* Each core stores some int8 weights this much too high. A lane's total is the sum of the values
- * that meet them. */
-#define AUGPITN_WEIGHT_OFFSET 128u
-
-AUGPITN_INLINE int32_t augpitn_steps(int32_t elements)
+/* Whether several channels share each register until they are separated. */
+AUGPITN_INLINE bool augpitn_shares_registers(const augpitn_tile *tile)
 {
-    return (elements + AUGPITN_STEP - 1) / AUGPITN_STEP;
-}
-
-AUGPITN_INLINE void augpitn_widen_steps(const augpitn_tile *tile, const augpitn_int **values,
-                                        int count, augpitn_patch **lane, int32_t *total)
-{
-    AUGPITN_PIN(*values);
-    AUGPITN_PIN(*lane);
-    AUGPITN_UNROLLED
-    for (int i = 0; i < count; i++) {
-        augpitn_widen(tile, *values, lane, total);
-        *values += AUGPITN_STEP;
-    }
-}
-
-/* A last step that is not full reads past the values, and meets weights of zero. */
-AUGPITN_INLINE void augpitn_widen_run(const augpitn_tile *tile, const augpitn_int *values,
-                                      int32_t count, augpitn_patch **lane, int32_t *total)
-{
-    const int32_t steps = augpitn_steps(count), unroll = 8;
-    AUGPITN_ROLLED
-    for (int32_t passes = steps / unroll; passes != 0; passes--) {
-        augpitn_widen_steps(tile, &values, unroll, lane, total);
-    }
-    if (steps % unroll != 0) {
-        augpitn_widen_steps(tile, &values, steps % unroll, lane, total);
-    }
+#ifdef AUGPITN_QUADS
+    return augpitn_in_quads(tile);
+#else
+    return (void)tile, false;
+#endif
 }
 
 AUGPITN_INLINE void augpitn_pass(const augpitn_tile *tile, int32_t steps, const uint8_t **patch,
@@ -50,7 +31,7 @@ AUGPITN_INLINE void augpitn_pass(const augpitn_tile *tile, int32_t steps, const 
     AUGPITN_UNROLLED
     for (int i = 0; i < steps; i++) {
         /* The short loads of a Cortex-M0 reach only 32 bytes, or 32 words, past their pointer. */
-        if (i * (augpitn_quad(tile) ? 1 : tile->channels) % 32 == 0) {
+        if (i * (augpitn_shares_registers(tile) ? 1 : tile->channels) % 32 == 0) {
             AUGPITN_PIN(*patch);
             AUGPITN_PIN(*weights);
         }
@@ -58,55 +39,69 @@ AUGPITN_INLINE void augpitn_pass(const augpitn_tile *tile, int32_t steps, const 
     }
 }
 
-/* The offsets in an int8 sum may wrap it for a while. */
 AUGPITN_INLINE augpitn_sum augpitn_plus(augpitn_sum a, augpitn_sum b)
 {
-    return AUGPITN_BITS == 8 ? (int32_t)((uint32_t)a + (uint32_t)b) : a + b;
+    return AUGPITN_BITS == 8 ? augpitn_wrapping_add((int32_t)a, (int32_t)b)
+                             : (augpitn_sum)((uint64_t)a + (uint64_t)b);
 }
 
 /* Empty the registers into the sums. */
 AUGPITN_INLINE void augpitn_drain(const augpitn_tile *tile, augpitn_registers registers,
                                   augpitn_sums sums)
 {
-    augpitn_separate(tile, registers);
     AUGPITN_UNROLLED
-    for (int c = 0; c < tile->channels; c++) {
+    for (int p = 0; p < tile->pixels; p++) {
         AUGPITN_UNROLLED
-        for (int p = 0; p < tile->pixels; p++) {
+        for (int c = 0; c < tile->channels; c++) {
+#ifdef AUGPITN_QUADS
+            if (augpitn_in_quads(tile) && c % 4 == 0) {
+                augpitn_separate(&registers[p][c]);
+            }
+#endif
             sums[p][c] = augpitn_plus(sums[p][c], registers[p][c]);
+        }
+        AUGPITN_UNROLLED
+        for (int c = 0; c < AUGPITN_TILE_CHANNELS; c++) {
             registers[p][c] = 0;
         }
     }
 }
 
-/* Add a tile's inner products to its sums, and step past its weights. */
+/* Add a tile's inner products to its sums, and move past its weights. */
 AUGPITN_INLINE void augpitn_dot(const augpitn_tile *tile, const void *patch, const int32_t *totals,
                                 const uint8_t **weights, augpitn_sums sums)
 {
-    const int32_t steps = augpitn_steps(tile->elements);
+#ifdef AUGPITN_NEVER_UNROLLS
+    const int32_t unroll = 1;
+#else
+    const int32_t unroll = tile->unroll;
+#endif
+    const bool starts_in_registers = AUGPITN_BITS == 8 && !augpitn_shares_registers(tile);
     const uint8_t *cursor = patch;
     augpitn_registers registers;
 
     AUGPITN_UNROLLED
-    for (int c = 0; c < tile->channels; c++) {
+    for (int p = 0; p < tile->pixels; p++) {
+        const uint32_t excess = tile->offset ? (uint32_t)totals[p] * AUGPITN_WEIGHT_OFFSET : 0;
         AUGPITN_UNROLLED
-        for (int p = 0; p < tile->pixels; p++) {
-            const augpitn_sum start = augpitn_plus(
-                sums[p][c], (int32_t)(0 - (uint32_t)totals[p] * AUGPITN_WEIGHT_OFFSET));
-            const bool fits = AUGPITN_BITS == 8 && !augpitn_quad(tile);
-            registers[p][c] = fits ? (int32_t)start : 0;
-            sums[p][c] = fits ? 0 : start;
+        for (int c = 0; c < AUGPITN_TILE_CHANNELS; c++) {
+            registers[p][c] = 0;
+            if (c < tile->channels) {
+                const augpitn_sum start = augpitn_plus(sums[p][c], (int32_t)(0 - excess));
+                registers[p][c] = starts_in_registers ? (int32_t)start : 0;
+                sums[p][c] = starts_in_registers ? 0 : start;
+            }
         }
     }
     AUGPITN_ROLLED
-    for (int32_t passes = steps / tile->unroll; passes != 0; passes--) {
-        augpitn_pass(tile, tile->unroll, &cursor, weights, registers);
-        /* The last stretch is one pass short, which leaves room for the steps left over. */
-        if (tile->stretch != 0 && passes % tile->stretch == 0) {
+    for (int32_t passes = tile->steps / unroll; passes != 0; passes--) {
+        augpitn_pass(tile, unroll, &cursor, weights, registers);
+        /* The last drain comes one pass early, which leaves room for the steps left over. */
+        if (tile->drain != 0 && passes % tile->drain == 0) {
             augpitn_drain(tile, registers, sums);
         }
     }
-    augpitn_pass(tile, steps % tile->unroll, &cursor, weights, registers);
+    augpitn_pass(tile, tile->steps % unroll, &cursor, weights, registers);
     augpitn_drain(tile, registers, sums);
 }
 

@@ -14,18 +14,10 @@
 #include "augpitn_dsp.h"
 #include "augpitn_tile.h"
 
-#define AUGPITN_STEP 4
-
-typedef struct {
+typedef struct AUGPITN_ALIASED {
     uint32_t odd, even;
 } augpitn_patch;
 
-AUGPITN_INLINE bool augpitn_as_they_lie(const augpitn_tile *tile)
-{
-    return AUGPITN_BITS == 8 && !tile->wide;
-}
-
-/* Append one step's values to a pixel's lane of a patch, and to that lane's total. */
 AUGPITN_INLINE void augpitn_widen(const augpitn_tile *tile, const augpitn_int *values,
                                   augpitn_patch **lane, int32_t *total)
 {
@@ -35,7 +27,7 @@ AUGPITN_INLINE void augpitn_widen(const augpitn_tile *tile, const augpitn_int *v
         const uint32_t next = augpitn_word(values + 2);
         odd = word >> 16 | (next & 0xffff0000);
         even = (word & 0xffff) | next << 16;
-    } else if (augpitn_as_they_lie(tile)) {
+    } else if (tile->offset) {
         odd = augpitn_sxtb16(word, true);
         even = word ^ 0xff80ff80;
         *total = augpitn_smlad(odd, 0x00010001, *total);
@@ -60,7 +52,7 @@ AUGPITN_INLINE void augpitn_step(const augpitn_tile *tile, const uint8_t **patch
         AUGPITN_UNROLLED
         for (int half = 0; half < 2; half++) {
             uint32_t w = words[tile->wide ? half : c % 2];
-            if (!tile->wide && (half == 1 || !augpitn_as_they_lie(tile))) {
+            if (!tile->wide && (half == 1 || !tile->offset)) {
                 w = augpitn_sxtb16(w, half == 1);
             }
             AUGPITN_UNROLLED
@@ -71,10 +63,18 @@ AUGPITN_INLINE void augpitn_step(const augpitn_tile *tile, const uint8_t **patch
     }
 }
 
-/* Each register already holds one channel's sum. */
-AUGPITN_INLINE void augpitn_separate(const augpitn_tile *tile, augpitn_registers registers)
+/* One tap of a depthwise tile, whose four channels are one step. Its weights are wide. */
+AUGPITN_INLINE void augpitn_depthwise_step(const augpitn_patch *values, const uint8_t **weights,
+                                           int32_t *registers)
 {
-    (void)tile, (void)registers;
+    const uint32_t x[2] = {values->odd, values->even};
+    uint32_t w[2];
+
+    augpitn_load(weights, w, 2);
+    AUGPITN_UNROLLED
+    for (int c = 0; c < AUGPITN_STEP; c++) {
+        registers[c] = augpitn_smla(x[1 - c % 2], w[1 - c % 2], c >= 2, registers[c]);
+    }
 }
 
 #endif

@@ -13,6 +13,17 @@ AUGPITN_INLINE int32_t augpitn_smlad(uint32_t a, uint32_t b, int32_t sum)
     return sum;
 }
 
+/* sum + a.low * b.low, or sum + a.high * b.high */
+AUGPITN_INLINE int32_t augpitn_smla(uint32_t a, uint32_t b, bool high, int32_t sum)
+{
+    if (high) {
+        __asm__ volatile("smlatt %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    } else {
+        __asm__ volatile("smlabb %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    }
+    return sum;
+}
+
 /* Bytes 0 and 2, or bytes 1 and 3, sign-extended to two halfwords. */
 AUGPITN_INLINE uint32_t augpitn_sxtb16(uint32_t bytes, bool odd)
 {

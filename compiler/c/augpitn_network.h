@@ -2,6 +2,7 @@
 #ifndef AUGPITN_NETWORK_H
 #define AUGPITN_NETWORK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,24 +13,46 @@ typedef struct {
 
 typedef struct {
     uint16_t input_count, step_count, output_count;
-    uint8_t bits;                  /* of an activation: 8 or 16 */
-    uint8_t dsp;                   /* 1 if it was built with the SMLAD kernels */
+    uint8_t bits;    /* of an activation: 8 or 16 */
+    uint8_t kernels; /* the AUGPITN_KERNELS_ family that it was built with */
+    uint8_t dsp;
     const augpitn_tensor *tensors; /* the inputs, each step's output, then the outputs */
     void (*const *steps)(void);
-    const void *constants; /* every weight, bias and multiplier */
+    void (*const *block_steps)(const void *block);
+    /* Every weight, bias and multiplier. A loadable network with no block linked in has NULL. */
+    const void *constants;
     uint32_t constant_bytes;
+    /* For a loadable network: whether a block of `constant_bytes`, aligned to four, is safe to
+     * run. It says nothing of whether the values are the intended ones. */
+    bool (*check)(const void *block);
 } augpitn_network;
+
+static inline const augpitn_tensor *augpitn_input(const augpitn_network *network, unsigned index)
+{
+    return &network->tensors[index];
+}
 
 static inline const augpitn_tensor *augpitn_output(const augpitn_network *network, unsigned index)
 {
     return &network->tensors[network->input_count + network->step_count + index];
 }
 
+/* Run one step with the network's own constants, or with a block that `check` has accepted. */
+static inline void augpitn_run_step(const augpitn_network *network, unsigned index,
+                                    const void *block)
+{
+    if (network->steps != NULL) {
+        network->steps[index]();
+    } else {
+        network->block_steps[index](block);
+    }
+}
+
 /* Compute the outputs. This overwrites the inputs. */
 static inline void augpitn_invoke(const augpitn_network *network)
 {
     for (unsigned i = 0; i < network->step_count; i++) {
-        network->steps[i]();
+        augpitn_run_step(network, i, network->constants);
     }
 }
 

@@ -1,6 +1,6 @@
-/* From a sum to an activation, rounded exactly as TFLite Micro rounds.
+/* Requantizing an accumulator to an activation, rounded exactly as TFLite Micro rounds.
  *
- * Signed right shifts are taken to be arithmetic, as they are in every Arm compiler. */
+ * Signed right shifts are taken to be arithmetic, as they are in every Arm and RISC-V compiler. */
 #ifndef AUGPITN_RESCALE_H
 #define AUGPITN_RESCALE_H
 
@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     int32_t zero, low, high; /* the zero point, and the limits of the activation function */
+    bool relu;               /* low is at least the zero point */
     bool shrinks;            /* no factor of the layer is zero or has a negative shift */
 } augpitn_range;
 
@@ -27,17 +28,20 @@ AUGPITN_INLINE int32_t augpitn_multiply_high(int32_t value, uint32_t multiplier)
 #if AUGPITN_DSP
     /* Read as signed, the multiplier is 2^32 too small, which adding the value makes good. */
     return augpitn_smmlar(value, multiplier, value);
-#else
+#elif defined(__thumb__) && !defined(__thumb2__)
     /* From 16-bit halves, since a Cortex-M0 has no long multiply. */
     const uint32_t low = (uint16_t)value, by_low = (uint16_t)multiplier, by_high = multiplier >> 16;
     const int32_t high = value >> 16;
     const uint32_t carry = low * by_high + (low * by_low >> 16) + 0x8000;
     const int32_t middle = high * (int32_t)by_low + (uint16_t)carry;
     return (int32_t)((uint32_t)high * by_high + (uint32_t)(middle >> 16) + (carry >> 16));
+#else
+    const int64_t product = (int64_t)value * multiplier;
+    return augpitn_wrapping_add((int32_t)(product >> 32), (int32_t)((uint32_t)product >> 31));
 #endif
 }
 
-/* Any factor. Ties of the final shift round away from zero. */
+/* Any factor with a shift from -32 to 30. Ties of the final shift round away from zero. */
 AUGPITN_INLINE int32_t augpitn_rescale(int32_t value, augpitn_factor factor)
 {
     if (factor.multiplier == 0) {
@@ -48,7 +52,7 @@ AUGPITN_INLINE int32_t augpitn_rescale(int32_t value, augpitn_factor factor)
                                      factor.multiplier);
     }
     const int32_t product = augpitn_multiply_high(value, factor.multiplier);
-    return (((product + (value >> 31)) >> factor.shift) + 1) >> 1;
+    return augpitn_wrapping_add(augpitn_wrapping_add(product, value >> 31) >> factor.shift, 1) >> 1;
 }
 
 AUGPITN_INLINE augpitn_int augpitn_clamp(int32_t value, int32_t low, int32_t high)
@@ -56,8 +60,8 @@ AUGPITN_INLINE augpitn_int augpitn_clamp(int32_t value, int32_t low, int32_t hig
     return (augpitn_int)(value < low ? low : value > high ? high : value);
 }
 
-/* Drop the last bit, and hold the result within the range. `above` says that it is not low. */
-AUGPITN_INLINE augpitn_int augpitn_halve(int32_t twice, bool above, const augpitn_range *range)
+/* Drop the last bit, and clamp to the range. With `never_low`, only the top needs a test. */
+AUGPITN_INLINE augpitn_int augpitn_halve(int32_t twice, bool never_low, const augpitn_range *range)
 {
 #if AUGPITN_DSP
     const int32_t value = augpitn_ssat_half(twice);
@@ -66,7 +70,7 @@ AUGPITN_INLINE augpitn_int augpitn_halve(int32_t twice, bool above, const augpit
     const int32_t value = twice >> 1;
     const bool low = true, high = true;
 #endif
-    if (low && !above && value < range->low) {
+    if (low && !never_low && value < range->low) {
         return (augpitn_int)range->low;
     }
     return (augpitn_int)(high && value > range->high ? range->high : value);
@@ -82,14 +86,16 @@ AUGPITN_INLINE augpitn_int augpitn_activate(int32_t sum, augpitn_factor factor,
                              : value > range->high - range->zero ? range->high
                                                                  : value + range->zero);
     }
-    /* Behind a ReLU it does not matter how negative sums round. */
-    const bool relu = range->low >= range->zero;
-    const bool skips = !AUGPITN_DSP && range->low == range->zero;
+    /* Behind a ReLU it does not matter how negative sums round. Where the multiply takes several
+     * instructions, they skip it. */
+    const bool skips = !AUGPITN_DSP && range->relu && range->low == range->zero;
     if (skips && sum <= 0) {
         return (augpitn_int)range->low;
     }
-    const int32_t product = augpitn_multiply_high(sum, factor.multiplier) + (relu ? 0 : sum >> 31);
-    return augpitn_halve((product >> factor.shift) + 1 + 2 * range->zero, skips, range);
+    const int32_t product = augpitn_wrapping_add(augpitn_multiply_high(sum, factor.multiplier),
+                                                 range->relu ? 0 : sum >> 31);
+    return augpitn_halve(augpitn_wrapping_add(product >> factor.shift, 1 + 2 * range->zero), skips,
+                         range);
 }
 
 /* The 64-bit sums of int16 layers take a 16-bit multiplier and are rounded once. */
@@ -98,7 +104,7 @@ AUGPITN_INLINE augpitn_int augpitn_activate_wide(int64_t sum, augpitn_factor fac
 {
     const uint32_t reduced =
         factor.multiplier < 0xfffe0000 ? (factor.multiplier + 0x10000) >> 17 : 0x7fff;
-    const int64_t twice = sum * (int32_t)reduced >> (15 + factor.shift);
+    const int64_t twice = (int64_t)((uint64_t)sum * reduced) >> (15 + factor.shift);
     return augpitn_clamp((int32_t)((twice + 1) >> 1), range->low, range->high);
 }
 

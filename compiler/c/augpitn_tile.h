@@ -4,25 +4,34 @@
 
 #include "augpitn_core.h"
 
-#define AUGPITN_TILE_PIXELS 2
-#define AUGPITN_TILE_CHANNELS 4
-
 typedef struct {
     int32_t pixels, channels;
-    int32_t elements; /* in a patch: all that a pixel reads, or one part of a long input */
-    int32_t unroll;   /* steps of the inner product in one pass of its loop */
-    int32_t stretch;  /* passes after which the registers must be emptied, or 0 for never */
-    bool wide;        /* the weights are stored as int16, which trades flash for unpacking */
+    int32_t steps;  /* of the inner product: over a whole window, or one part of a long input */
+    int32_t unroll; /* steps in one pass of its loop */
+    int32_t drain;  /* passes after which the registers must be emptied, or 0 for never */
+    bool wide;      /* the weights are stored as int16, which trades flash for unpacking */
+    /* Weights are stored AUGPITN_WEIGHT_OFFSET too high. To cancel that, each pixel has a total
+     * of the values that meet them. */
+    bool offset;
 } augpitn_tile;
 
 /* A tile's sums, as the core's inner product keeps them and as they really are. */
 typedef int32_t augpitn_registers[AUGPITN_TILE_PIXELS][AUGPITN_TILE_CHANNELS];
 typedef augpitn_sum augpitn_sums[AUGPITN_TILE_PIXELS][AUGPITN_TILE_CHANNELS];
 
-/* A quad is a tile whose channels share their multiplies in the portable inner product. */
-AUGPITN_INLINE bool augpitn_quad(const augpitn_tile *tile)
+/* Add to a register of a tile. Thumb-1 has eight low registers, which are too few. Clang shuns
+ * the high ones, since little but adding works on them, and that is all that a sum needs. */
+AUGPITN_INLINE void augpitn_accumulate(int32_t *sum, uint32_t term, bool high_register)
 {
-    return !AUGPITN_DSP && AUGPITN_BITS == 8 && tile->channels > 2;
+#if defined(__clang__) && defined(__thumb__) && !defined(__thumb2__)
+    if (high_register) {
+        __asm__ volatile("add %0, %1" : "+h"(*sum) : "l"(term));
+        return;
+    }
+#endif
+    (void)high_register;
+    *sum = augpitn_wrapping_add(*sum, (int32_t)term);
+    AUGPITN_PIN(*sum);
 }
 
 #endif

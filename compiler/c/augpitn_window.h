@@ -27,12 +27,18 @@ AUGPITN_INLINE bool augpitn_padded(const augpitn_axis *axis)
     return axis->before > 0 || last >= axis->size;
 }
 
-/* Whether that element lies in the image. A tap that does for every output costs no test. */
+/* Whether a position lies in the image rather than in its padding. */
+AUGPITN_INLINE bool augpitn_within(const augpitn_axis *axis, int32_t position)
+{
+    return !augpitn_padded(axis) || (uint32_t)position < (uint32_t)axis->size;
+}
+
+/* The same for a tap that is a constant. One that is inside for every output costs no test. */
 AUGPITN_INLINE bool augpitn_inside(const augpitn_axis *axis, int32_t output, int32_t tap)
 {
     const bool always = augpitn_position(axis, 0, tap) >= 0 &&
                         augpitn_position(axis, axis->outputs - 1, tap) < axis->size;
-    return always || (uint32_t)augpitn_position(axis, output, tap) < (uint32_t)axis->size;
+    return always || augpitn_within(axis, augpitn_position(axis, output, tap));
 }
 
 /* Where a tap's `depth` values start in the image. */

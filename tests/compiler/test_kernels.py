@@ -1,57 +1,32 @@
 """Every kernel variant against the integer reference, and that against TFLite Micro."""
 
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from running_networks import assert_exact_on
 
 from augpitn.boards import build
-from augpitn.boards.description import find_board
-from augpitn.compiler import packing
+from augpitn.compiler import tiling
 from augpitn.compiler.add_line import find_line
-from augpitn.compiler.c_library import network_library
+from augpitn.compiler.families import Kernels, families_for
 from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.compiler.lowering import load_network, lower
 from augpitn.compiler.operators import Operator, OperatorGraph, Tensor, constant
 from augpitn.compiler.runtimes import run_tflite_micro
 from augpitn.compiler.tflite_file import write_tflite
-from augpitn.device_sim.network_cost import EmulatedNetwork
-from augpitn.toolchain.c_source import read_sources
 
-from programs import needs_tflite_micro, program, sanitized
+from programs import needs_tflite_micro, program
 from random_networks import KINDS, Builder, networks
+
+BOARDS = ["sim-m4", "sim-m0", "sim-rv32", "mps3-an547"]
 
 
 def reference(network, inputs):
-    values = trace(network, inputs)
-    return np.hstack([values[tensor] for tensor in network.outputs])
-
-
-def on_host(network, inputs):
-    sources = network_library(network).sources | read_sources(
-        Path(__file__).parent, "network_main.c"
-    )
-    output = subprocess.run(
-        [sanitized(sources)], input=np.hstack(inputs).tobytes(), capture_output=True, check=True
-    )
-    return np.frombuffer(output.stdout, inputs[0].dtype).reshape(len(inputs[0]), -1)
-
-
-def assert_exact_on(board, graph, toolchain="zig"):
-    network = lower(graph)
-    inputs = probing_inputs(network, 8)
-    outputs = (
-        on_host(network, inputs)
-        if board == "host"
-        else EmulatedNetwork(network, find_board(board), toolchain)(inputs)
-    )
-    np.testing.assert_array_equal(outputs, reference(network, inputs))
+    return trace(network, inputs)[network.outputs[0]]
 
 
 @needs_tflite_micro
-@settings(max_examples=400)
+@settings(max_examples=1000)
 @given(networks(most_layers=2))
 def test_the_reference_is_tflite_micro_bit_for_bit(builder):
     content = write_tflite(builder.graph())
@@ -60,42 +35,44 @@ def test_the_reference_is_tflite_micro_bit_for_bit(builder):
     np.testing.assert_array_equal(reference(network, inputs), run_tflite_micro(content, inputs))
 
 
-@pytest.mark.parametrize("board", ["sim-m4", "sim-m0"])
-@settings(max_examples=25)
-@given(networks(most_layers=6))
+@pytest.mark.parametrize("board", BOARDS)
+@settings(max_examples=12)
+@given(networks(most_layers=10))
 def test_every_layer_on_each_core_is_the_reference(board, builder):
     assert_exact_on(board, builder.graph(every_output=True))
 
 
-@pytest.mark.parametrize("board", ["sim-m4", "sim-m0"])
-@settings(max_examples=8)
-@given(networks(most_layers=6))
+@pytest.mark.parametrize("board", ["sim-m33", "sim-m0", "mps3-an547"])
+@settings(max_examples=3)
+@given(networks(most_layers=8))
 def test_gcc_builds_the_same_results_in_a_shared_arena(board, builder):
     program(build.GCC)
     assert_exact_on(board, builder.graph(), "gcc")
 
 
-@settings(max_examples=8)
-@given(networks(most_layers=4))
-def test_the_portable_kernels_are_clean_under_the_sanitizers(builder):
-    assert_exact_on("host", builder.graph(every_output=True))
+@pytest.mark.parametrize("kernels", [Kernels.PLAIN, Kernels.M0, Kernels.RV32])
+@settings(max_examples=2)
+@given(networks(most_layers=5))
+def test_the_kernels_in_plain_c_are_clean_under_the_sanitizers(kernels, builder):
+    assert_exact_on(kernels, builder.graph(every_output=True))
 
 
-@pytest.mark.parametrize("board", ["sim-m4", "sim-m0", "host"])
+@pytest.mark.parametrize("board", BOARDS)
 @pytest.mark.parametrize("bits", [8, 16])
 def test_a_large_dense_layer_takes_its_input_in_parts(board, bits):
     builder = Builder(1, bits, shape=(1, 1, 1, 1531))
-    graph = builder.add_layer("FULLY_CONNECTED").graph()
-    assert packing.choose_tiles(lower(graph), packing.Kernels.DSP)[0].elements < 1531
-    assert_exact_on(board, graph)
+    builder.weighted("FULLY_CONNECTED", builder.input, (19, 1531), (1, 19))
+    network = lower(builder.graph())
+    assert all(tiling.choose_tilings(network, family)[0].in_parts for family in families_for(bits))
+    assert_exact_on(board, builder.graph())
 
 
-@settings(max_examples=8)
-@given(networks(most_layers=4))
+@settings(max_examples=6)
+@given(networks(most_layers=4, kinds=["CONV_2D"]))
 def test_weights_past_the_budget_for_widening_give_the_same_results(builder):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(packing, "WIDE_BUDGET_BYTES", 0)
-        assert_exact_on("sim-m4", builder.add_layer("CONV_2D").graph(every_output=True))
+        patch.setattr(tiling, "WIDE_BUDGET_BYTES", 0)
+        assert_exact_on("sim-m4", builder.graph(every_output=True))
 
 
 @pytest.mark.parametrize("board", ["sim-m4", "sim-m0"])
@@ -110,8 +87,9 @@ def test_an_int16_sum_beyond_32_bits_is_exact(board):
     assert_exact_on(board, builder.graph())
 
 
+@pytest.mark.parametrize("board", ["sim-m0", "sim-rv32"])
 @pytest.mark.parametrize("elements", [256, 259, 287, 511, 1087])
-def test_channels_that_share_multiplies_stay_apart_at_their_largest_sums(elements):
+def test_channels_that_share_multiplies_stay_apart_at_their_largest_sums(board, elements):
     source = Tensor("x", (2, elements), np.dtype("int8"), np.float32([1]))
     output = Tensor("y", (2, 7), source.dtype, np.float32([256 * elements]))
     weights = np.repeat(np.int8([[127], [127], [127], [127], [127], [-128], [127]]), elements, 1)
@@ -121,7 +99,7 @@ def test_channels_that_share_multiplies_stay_apart_at_their_largest_sums(element
         constant("b", np.zeros(7, "i4"), source.scales),
     )
     layer = Operator("FULLY_CONNECTED", inputs, output, {"fusedActivationFunction": 0})
-    assert_exact_on("sim-m0", OperatorGraph((source,), (layer,), (output,)))
+    assert_exact_on(board, OperatorGraph((source,), (layer,), (output,)))
 
 
 @pytest.mark.parametrize("toolchain", ["zig", "gcc"])

@@ -38,7 +38,7 @@ def altered(graph, index=None, options=(), **fields):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"dtype": np.dtype("float32")}, "'t1' is float"),
+        ({"dtype": np.dtype("float32")}, "'t1' is float32: .*TFLITE_BUILTINS_INT8"),
         ({"dtype": np.dtype("int16"), "zero_point": 0}, "all int8 or all int16"),
         ({"index": 0, "dtype": np.dtype("uint8")}, "is uint8"),
         ({"index": 1, "zero_point": 3}, "symmetric int8"),
@@ -63,11 +63,28 @@ def test_a_pool_that_would_have_to_rescale_is_refused():
         load_network(write_tflite(altered(graph, scales=graph.inputs[0].scales * 2)))
 
 
-def test_an_unknown_operator_is_named(conv):
-    softmax = Operator("SOFTMAX", conv.outputs, replace(conv.outputs[0], name="p"))
-    graph = type(conv)(conv.inputs, (*conv.operators, softmax), (softmax.output,))
-    with pytest.raises(InputError, match="it has SOFTMAX; supported are ADD"):
+@pytest.mark.parametrize(
+    ("kind", "advice"),
+    [
+        ("LEAKY_RELU", "train with relu"),
+        ("REDUCE_PROD", "batch_size=1"),
+        ("SIN", "change the layer"),
+    ],
+)
+def test_an_unknown_operator_is_named_with_what_avoids_it(conv, kind, advice):
+    # Its float output and its odd scales are not what is blamed.
+    odd = Operator(kind, conv.outputs, replace(conv.outputs[0], name="p", dtype=np.dtype("f4")))
+    graph = type(conv)(conv.inputs, (*conv.operators, odd), (odd.output,))
+    with pytest.raises(InputError, match=f"it has {kind} .*{advice}.*; supported are ADD"):
         load_network(write_tflite(graph))
+
+
+def test_slicing_an_activation_is_refused_by_name(conv):
+    bounds = [constant("b", np.int32(bound)) for bound in ([0] * 4, [1, 2, 4, 3], [1] * 4)]
+    half = replace(conv.outputs[0], name="half", shape=(1, 2, 4, 3))
+    cut = Operator("STRIDED_SLICE", (*conv.outputs, *bounds), half)
+    with pytest.raises(InputError, match=r"STRIDED_SLICE.* only on shapes"):
+        load_network(write_tflite(type(conv)(conv.inputs, (*conv.operators, cut), (half,))))
 
 
 def test_a_file_cut_anywhere_is_refused(conv):
