@@ -130,7 +130,3 @@ MACHINES: dict[str, type[ArmMachine | RiscvMachine]] = {"arm": ArmMachine, "risc
 
 def power_on(image: Image) -> Machine:
     return MACHINES[image.chip.core.architecture](image)
-
-
-def read_words(core: Any, address: int, count: int) -> tuple[int, ...]:
-    return struct.unpack(f"<{count}I", core.mem_read(address, 4 * count))

@@ -1,7 +1,6 @@
 """Calling an image's functions in an emulator, and counting what they cost."""
 
 import struct
-from types import SimpleNamespace
 
 from augpitn.boards.image import Image
 from augpitn.core.errors import DeviceError
@@ -22,7 +21,6 @@ class Profiler:
         self.read, self.write = self._meter.read, self._meter.write
         self.start_counting = self._meter.start_counting
         self.stop_counting = self._meter.stop_counting
-        self.core = SimpleNamespace(mem_read=self.read, mem_write=self.write)
         self._stack_top = chip.ram_origin + chip.ram_bytes
         data = self.read(symbols["data_image"], symbols["data_end"] - symbols["data_start"])
         self.write(chip.ram_origin, bytes(image.static_ram_bytes))

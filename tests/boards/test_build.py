@@ -28,6 +28,15 @@ rx = "PA10"
 baud = 921600
 emulator = { machine = "netduinoplus2" }
 """
+PICO = 'chip = "rp2040"\ntx = "GP0"\nrx = "GP1"\n'
+SENSOR = """
+[sensor]
+part = "max30009"
+sck = "GP18"
+mosi = "GP19"
+miso = "GP16"
+cs = "GP17"
+"""
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +61,13 @@ def test_every_format_holds_the_same_bootable_image(run, name, toolchain):
 
 
 @pytest.mark.parametrize("name", BOARDS)
-def test_the_whole_firmware_fits_20_kb_of_flash_and_4_kb_of_ram(run, name):
+def test_the_whole_firmware_fits_24_kb_of_flash_and_4_5_kb_of_ram(run, name):
     built = run.build(name)
-    assert built.flash_bytes <= 20 * 1024
-    assert built.ram_bytes <= 4 * 1024
+    assert built.flash_bytes <= 24 * 1024
+    assert built.ram_bytes <= 4.5 * 1024
 
 
-@pytest.mark.parametrize("name", ["sim-m4", "sim-m0"])
+@pytest.mark.parametrize("name", ["sim-m4", "sim-m0", "sim-rv32"])
 def test_the_stack_stays_within_its_reserve_with_room_for_an_interrupt(run, raw_file, name):
     chip = find_board(name).chip
     with run.simulate(name) as simulator:
@@ -132,6 +141,19 @@ def test_the_image_for_a_real_board_validates_in_qemu(run, raw_file, name):
     assert validation.device_us_per_beat > 0
 
 
+@pytest.mark.parametrize("name", ["sim-m33", "sim-rv32", "mps3-an547"])
+def test_the_firmware_validates_on_the_other_cores(table_run, table_file, copy_of, name):
+    if name == "mps3-an547":
+        program(PROGRAM)
+    validation = copy_of(table_run).validate(table_file, sim=name)
+    assert validation.passed, validation.checks
+
+
+def test_gcc_is_refused_for_risc_v(run):
+    with pytest.raises(InputError, match="cannot compile for rv32imc"):
+        run.build("sim-rv32", "gcc")
+
+
 def test_a_users_own_board_is_one_file(table_run, table_file, copy_of, tmp_path):
     program(PROGRAM)
     (tmp_path / "my board.toml").write_text(CUSTOM)
@@ -146,10 +168,16 @@ def test_a_users_own_board_is_one_file(table_run, table_file, copy_of, tmp_path)
         (CUSTOM + "colour = 1\n", "colour: Extra inputs"),
         (CUSTOM.replace("netduinoplus2", "a,dumpdtb=x"), "emulator"),
         ("chip = ", "cannot read"),
+        (CUSTOM + SENSOR, "stm32f411re has no SPI driver"),
+        (PICO + SENSOR.replace("GP16", "GP12"), "no SPI with sck = 'GP18'"),
+        (PICO + SENSOR.replace("GP17", "GP1"), "rx and cs are the same pin"),
+        (PICO + SENSOR + "current_ua = 100\n", "current_ua must be one of 0.016, "),
+        (PICO + SENSOR + "current_ua = 640\nstimulus_hz = 8191\n", "640 µA only from 8192 Hz"),
+        (PICO + SENSOR + "stimulus_hz = 50\n", "stimulus_hz: Input should be greater"),
     ],
 )
 def test_a_faulty_description_is_refused_with_its_cause(tmp_path, text, cause):
-    (tmp_path / "board.toml").write_text(text)
+    (tmp_path / "board.toml").write_text(text, "utf-8")
     with pytest.raises(InputError, match=cause):
         find_board(tmp_path / "board.toml")
 

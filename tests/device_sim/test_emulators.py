@@ -1,10 +1,12 @@
 import signal
 import subprocess
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import psutil
 import pytest
+from ports import Call, Ports, ports_image
 
 from augpitn import Faults
 from augpitn.boards.build import link
@@ -12,6 +14,8 @@ from augpitn.boards.description import find_board
 from augpitn.core.errors import DeviceError, InputError
 from augpitn.device_sim.profiler import Profiler
 from augpitn.device_sim.qemu import PROGRAM
+from augpitn.device_sim.timing import Cost
+from augpitn.device_sim.virtual_board import VirtualBoard
 from augpitn.export.folder import open_export
 from augpitn.firmware import image_of
 
@@ -19,9 +23,14 @@ from commands import AUGPITN, cli_json
 from programs import program
 
 
-def assembled(name, body):
-    source = f'__attribute__((naked)) void reset(void) {{ __asm__(".syntax unified\\n{body}"); }}\n'
+def linked(name, source):
+    if name == "mps3-an547":
+        program(PROGRAM)
     return link({"probe.c": source}, find_board(name).chip)
+
+
+def assembled(name, body):
+    return linked(name, f'__attribute__((naked)) void reset(void) {{ __asm__("{body}"); }}\n')
 
 
 @pytest.mark.parametrize(("name", "load_cycles"), [("sim-m0", 4), ("sim-m4", 3)])
@@ -32,6 +41,40 @@ def test_a_known_loop_is_counted_exactly(name, load_cycles):
     cost = profiler.measure("reset", 1000)
     assert cost.instructions == 4 * 1000 + 1
     assert cost.cycles == 1000 * (load_cycles + 2) + 999 * 2 + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "loop"),
+    [
+        ("sim-m33", "1: smlad r1, r1, r1, r1; subs r0, #1; bne 1b; bx lr"),
+        ("mps3-an547", "1: vmladava.s8 r2, q0, q1; subs r0, #1; bne 1b; bx lr"),
+        ("sim-rv32", "1: mul a1, a1, a2; addi a0, a0, -1; bnez a0, 1b; ret"),
+    ],
+)
+def test_cores_without_a_table_of_cycles_count_their_own_instructions_exactly(name, loop):
+    profiler = Profiler(assembled(name, loop))
+    for passes in (1, 2, 3, 4, 5, 999_983):
+        assert profiler.measure("reset", passes) == Cost(3 * passes + 1, None)
+
+
+@pytest.mark.parametrize("name", ["sim-m4", "sim-rv32", "mps3-an547"])
+def test_a_profiled_image_has_its_initial_data_and_its_faults_are_reported(name):
+    source = """
+        int given = 7, zero;
+        int reset(const int *more) { return given++ + zero++ + *more; }
+    """
+    profiler = Profiler(linked(name, source))
+    more = profiler.reserve((100).to_bytes(4, "little"))
+    assert [profiler.call("reset", more) for _ in range(2)] == [107, 109]
+    with pytest.raises(DeviceError, match="reset faulted at 0x"):
+        profiler.call("reset", 0xF000_0000)
+
+
+def test_a_fault_on_risc_v_reaches_the_firmwares_handler():
+    with closing(VirtualBoard(ports_image("sim-rv32"))) as board:
+        ports = Ports(board.uart).booted()
+        board.upset("fault")
+        assert ports.call(Call.SLEEP) & 0xFFFF_FFFF == 0xDEAD_0000
 
 
 def test_instructions_that_an_it_block_skips_are_counted():

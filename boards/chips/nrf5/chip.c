@@ -22,23 +22,20 @@
 #define TIMER_BITMODE REGISTER(0x40008508)
 #define TIMER_PRESCALER REGISTER(0x40008510)
 #define TIMER_CC REGISTER(0x40008540)
-
-/* TIMER1 gives the tick, because the nRF51 has no SysTick. */
-#define TICK_START REGISTER(0x40009000)
-#define TICK_COMPARED REGISTER(0x40009140)
-#define TICK_SHORTS REGISTER(0x40009200)
-#define TICK_INTENSET REGISTER(0x40009304)
-#define TICK_PRESCALER REGISTER(0x40009510)
-#define TICK_CC REGISTER(0x40009540)
+/* Its second channel gives the tick, because the nRF51 has no SysTick. */
+#define TICK_COMPARED REGISTER(0x40008144)
+#define TICK_INTENSET REGISTER(0x40008304)
+#define TICK_CC REGISTER(0x40008544)
 
 #define NVMC_READY REGISTER(0x4001e400)
 #define NVMC_CONFIG REGISTER(0x4001e504)
 #define NVMC_ERASEPAGE REGISTER(0x4001e508)
 
 enum { UART_ENABLED = 4, UART_INT_RXDRDY = 1 << 2, TIMER_32_BITS = 3 };
-enum { CLEAR_ON_COMPARE = 1, INT_COMPARE = 1 << 16, DIVIDE_TO_1_MHZ = 4 };
+enum { TICK_INTERRUPT = 1 << 17 };
 enum { NVMC_READ_ONLY, NVMC_WRITE, NVMC_ERASE };
 #define PERIPHERAL_HZ 16000000
+#define TICK_PERIOD (PERIPHERAL_HZ / TICKS_PER_SECOND)
 #define CRYSTAL_POLLS 100000
 
 static void write_and_wait(volatile uint32_t *target, uint32_t value)
@@ -105,12 +102,9 @@ uint32_t chip_start(void)
 
     TIMER_BITMODE = TIMER_32_BITS;
     TIMER_PRESCALER = 0;
+    TICK_CC = TICK_PERIOD;
+    TICK_INTENSET = TICK_INTERRUPT;
     TIMER_START = 1;
-    TICK_PRESCALER = DIVIDE_TO_1_MHZ;
-    TICK_CC = 1000000 / TICKS_PER_SECOND;
-    TICK_SHORTS = CLEAR_ON_COMPARE;
-    TICK_INTENSET = INT_COMPARE;
-    TICK_START = 1;
 
     GPIO_OUTSET(BOARD_TX_PORT) = 1u << BOARD_TX_PIN;
     GPIO_PIN_CNF(BOARD_TX_PORT, BOARD_TX_PIN) = PIN_OUTPUT;
@@ -145,8 +139,11 @@ void chip_write(const uint8_t *bytes, size_t count)
 void chip_timer_interrupt(void)
 {
     TICK_COMPARED = 0;
-    (void)TICK_COMPARED; /* The write must arrive before the return, or the interrupt repeats. */
-    count_tick();
+    /* An erase stalls the core for several ticks, and the next must lie ahead of the counter. */
+    while ((int32_t)(chip_ticks() - TICK_CC) >= 0) {
+        TICK_CC += TICK_PERIOD;
+        count_tick();
+    }
 }
 
 void chip_uart_interrupt(void)
