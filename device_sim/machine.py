@@ -11,6 +11,7 @@ from unicorn import arm_const as arm
 from unicorn import riscv_const as riscv
 
 from augpitn.boards.image import Image
+from augpitn.core.errors import DeviceError
 
 # Real RAM does not start as zeros, and what is still this afterwards was never used.
 POISON = b"\xa5"
@@ -68,7 +69,9 @@ class Machine(ABC):
 
     def decode(self, address: int, count: int) -> list[tuple[str, str]]:
         """The mnemonic and the operands of each instruction in these bytes."""
-        found = self._decoder.disasm_lite(self.read(address, count), address)
+        found = list(self._decoder.disasm_lite(self.read(address, count), address))
+        if (decoded := sum(size for _, size, _, _ in found)) != count:
+            raise DeviceError(f"cannot count the unknown instruction at {address + decoded:#010x}")
         return [(mnemonic, operands) for _, _, mnemonic, operands in found]
 
     @abstractmethod

@@ -11,7 +11,7 @@ from augpitn.device_sim.sensor_fifo import SensorFifo
 from augpitn.frontend.sensors import max30009 as chip
 from augpitn.frontend.sensors.max30009 import Bits, Register
 
-_RESET_VALUES = {
+_RESET_VALUES: dict[int, int] = {
     Register.FIFO_1: 0x7F,
     Register.FIFO_2: 0x0A,
     Register.PLL_1: 0x40,
@@ -128,8 +128,7 @@ class Max30009:
         return self.registers[register] >> lowest_bit & (1 << width) - 1
 
     def _reset(self) -> None:
-        self.registers: dict[int, int] = defaultdict(int)
-        self.registers.update(_RESET_VALUES)
+        self.registers = defaultdict(int, _RESET_VALUES)
         self._follow_enables()
 
     def _read(self, address: int) -> int:
