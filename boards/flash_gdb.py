@@ -29,9 +29,8 @@ def flash_with_gdb(image: Image, address: str) -> None:
     connect, load = f"target remote tcp:{_host_and_port(address)}", "load firmware.hex"
     if not (gdb := find_gdb()):
         raise ToolchainError(f"--gdb needs a GDB for Arm, and none was found: {HOW_TO_INSTALL}")
-    spans = [(image.chip.flash_origin, image.binary)]
     # GDB is given no program to debug, or it would read that file in place of a chip that is gone.
-    dumps = [f"dump binary memory {at:x}.bin {at} {at + len(data)}" for at, data in spans]
+    dumps = [f"dump binary memory {at:x}.bin {at} {at + len(data)}" for at, data in image.spans]
     # pyOCD and J-Link answer from a cache of what was written until the chip has been reset.
     commands = [connect, _RESET_AND_HALT, load, _RESET_AND_HALT, *dumps, *_RESET_AND_RUN, "detach"]
     with tempfile.TemporaryDirectory() as folder:
@@ -44,7 +43,7 @@ def flash_with_gdb(image: Image, address: str) -> None:
                     f"GDB could not {action} the server at {address} ({errors[command]}): check "
                     "that it is running, for this chip, and that the chip is not locked"
                 )
-        if any(Path(folder, f"{at:x}.bin").read_bytes() != data for at, data in spans):
+        if any(Path(folder, f"{at:x}.bin").read_bytes() != data for at, data in image.spans):
             raise DeviceError(
                 f"flash does not read back as written: check that the server at {address} is set "
                 "up for this chip's flash, and that the flash is not write-protected"

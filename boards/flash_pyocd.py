@@ -68,15 +68,14 @@ def _refuse_locked(session: Session) -> None:
 
 def _program(session: Session, image: Image) -> None:
     target = session.target
-    spans = [(image.chip.flash_origin, image.binary)]
     target.reset_and_halt()
     loader = MemoryLoader(session, progress=lambda _: None, chip_erase="sector")
-    for address, data in spans:
+    for address, data in image.spans:
         loader.add_data(address, data)
     loader.commit()
     # pyOCD does not check what it has written. The reset also empties the chip's flash cache.
     target.reset_and_halt()
-    if any(bytes(target.read_memory_block8(at, len(data))) != data for at, data in spans):
+    if any(bytes(target.read_memory_block8(at, len(data))) != data for at, data in image.spans):
         raise DeviceError(
             "flash does not read back as written: check that it is not write-protected"
         )

@@ -1,10 +1,14 @@
-"""Flashing through a board's drive, for which a folder stands in, and the choice of a method."""
+"""Choosing a method and a port, and flashing through a drive, for which a folder stands in."""
 
+import io
+import struct
 import threading
 import time
 from contextlib import contextmanager
 
 import pytest
+from intelhex import IntelHex
+from serial.tools.list_ports_common import ListPortInfo
 
 from augpitn import Programmer
 from augpitn.boards import flash_drive
@@ -102,3 +106,40 @@ def test_a_board_that_still_answers_with_the_old_model_is_no_success(table_run, 
 def test_options_that_cannot_work_are_refused(table_run, name, programmer, cause):
     with pytest.raises(InputError, match=cause):
         table_run.flash(name, programmer)
+
+
+def usb_port(device, serial_number, location):
+    port = ListPortInfo(device, skip_link_detection=True)
+    port.vid, port.pid, port.serial_number, port.location = 0x1366, 0x1051, serial_number, location
+    return port
+
+
+@pytest.mark.parametrize(
+    ("wired", "unused"),
+    [
+        (("/dev/ttyACM3", "1-2:1.0"), ("/dev/ttyACM1", "1-2:1.2")),
+        (("/dev/cu.usbmodem0010501", "20-1"), ("/dev/cu.usbmodem0010503", "20-1")),
+        (("COM12", None), ("COM4", "1-2:x.2")),
+    ],
+    ids=["Linux", "macOS", "Windows"],
+)
+def test_the_two_ports_of_a_dk_are_one_board(monkeypatch, wired, unused):
+    connected = [usb_port(device, "001050", location) for device, location in (unused, wired)]
+    monkeypatch.setattr(ports.list_ports, "comports", lambda: connected)
+    usb = find_board("nrf52840-dk").usb
+    assert ports.only_usb_port(usb) == wired[0]
+    connected.append(usb_port("another", "001051", "1-3:1.0"))
+    with pytest.raises(DeviceError, match="several boards"):
+        ports.only_usb_port(usb)
+
+
+@pytest.mark.parametrize(("name", "is_for_v2"), [("microbit-v1", False), ("microbit-v2", True)])
+def test_daplink_can_tell_which_microbit_a_hex_is_for(table_run, name, is_for_v2):
+    """The rules are those of DAPLink's validation.c and microbitv2.c."""
+    board = find_board(name)
+    text = image_of(open_export(table_run.stored), board).files()["hex"].decode()
+    assert text[0] == ":" and text[8] in "02345"
+    stack, *handlers = struct.unpack("<7I", IntelHex(io.StringIO(text)).gets(0, 28))
+    assert 0 <= stack - board.chip.ram_origin <= board.chip.ram_bytes
+    assert all(0 < handler < board.chip.flash_bytes for handler in handlers[:3])
+    assert any(handlers[3:]) == is_for_v2

@@ -5,7 +5,7 @@ import time
 from contextlib import closing, contextmanager
 
 import pytest
-from debug_port import PAGE_BYTES, Chip
+from debug_port import Chip
 from debug_servers import Probe, openocd_server, pyocd_server
 from pylink import Library
 
@@ -42,11 +42,12 @@ def probes(monkeypatch):
     return connected
 
 
-def assert_runs_the_image_and_lost_nothing_else(chip, image):
-    expected = bytearray(chip.old_flash)
-    for address, data in [(0, image.binary)]:
-        padded = data + b"\xff" * (-len(data) % PAGE_BYTES)
-        expected[address : address + len(padded)] = padded
+def assert_runs_the_image_and_keeps_other_sectors(chip, image):
+    """The slots, which may have held the last wearer's model, are erased too."""
+    assert len(image.binary) <= image.storage.start < image.storage.stop
+    expected = (
+        image.binary.ljust(image.storage.stop, b"\xff") + chip.old_flash[image.storage.stop :]
+    )
     assert chip.flash == expected
     assert chip.booted_from == expected
     assert not chip.halted
@@ -55,7 +56,7 @@ def assert_runs_the_image_and_lost_nothing_else(chip, image):
 def test_a_probe_writes_only_the_sectors_that_are_needed(image, probes):
     probes.append(Probe(chip := Chip()))
     flash_image(image, DK, Programmer())
-    assert_runs_the_image_and_lost_nothing_else(chip, image)
+    assert_runs_the_image_and_keeps_other_sectors(chip, image)
 
 
 def test_a_probe_that_wrote_nothing_is_no_success(image, probes):
@@ -78,7 +79,7 @@ def test_a_locked_chip_is_erased_only_when_asked(image, probes):
 def test_unlock_erases_no_more_of_a_chip_that_is_open(image, probes):
     probes.append(Probe(chip := Chip()))
     flash_image(image, DK, Programmer(unlock=True))
-    assert_runs_the_image_and_lost_nothing_else(chip, image)
+    assert_runs_the_image_and_keeps_other_sectors(chip, image)
 
 
 def test_a_probe_that_reaches_no_chip_is_not_blamed_on_a_lock(image, probes):
@@ -118,7 +119,7 @@ def test_among_several_probes_the_user_chooses(image, probes):
 def test_a_server_writes_only_the_sectors_that_are_needed(image, server):
     with server(chip := Chip()) as address:
         flash_image(image, DK, Programmer(gdb=address))
-        assert_runs_the_image_and_lost_nothing_else(chip, image)
+        assert_runs_the_image_and_keeps_other_sectors(chip, image)
 
 
 @needs_gdb
