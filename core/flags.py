@@ -9,7 +9,7 @@ class Flag(IntFlag):
     SETTLING = 1 << 0
     """Too few like beats have come since the start, a gap or an artefact."""
     CLIPPED = 1 << 1
-    """The signal stopped dead."""
+    """The signal held one value: it is at a rail, or the ADC is stuck."""
     MOTION = 1 << 2
     """The beat is of another size than those before it."""
     NOISY = 1 << 3
@@ -17,10 +17,14 @@ class Flag(IntFlag):
     IRREGULAR = 1 << 4
     """The beat is of another length than those before it."""
     UNFAMILIAR = 1 << 8
+    """The pulse is unlike those that the model was trained on."""
     SATURATED = 1 << 9
+    """The integer network overflowed."""
+    STEPPED = 1 << 10
+    """The pulse's size changed at a stroke, and no cuff reading has come since."""
 
 
-# The detector's verdicts. Such beats stay out of training and out of the context.
+# The detector's verdicts. Such beats get no pressure, and stay out of training and the averages.
 POOR_QUALITY = Flag.SETTLING | Flag.CLIPPED | Flag.MOTION | Flag.NOISY | Flag.IRREGULAR
 
 

@@ -2,6 +2,9 @@
 
 from enum import IntEnum
 
+PER_MMHG = 1000
+"""The C gives pressures in this many parts of a mmHg."""
+
 
 class Target(IntEnum):
     """Where each pressure is in a result."""

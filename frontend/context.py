@@ -1,10 +1,7 @@
-"""From beats to the model's input: fits the constants of `augpitn_context.c`, and runs it."""
+"""Beats as counts, and the constants of `augpitn_context.c`, which the paper's models read."""
 
-import ctypes
 from collections.abc import Sequence
-from functools import cache
 from math import ceil
-from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +9,6 @@ from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT, Beats
 from augpitn.core.context_config import INPUT_ONE, ContextConfig
 from augpitn.core.errors import InputError
-from augpitn.toolchain.c_source import flags_header, read_sources
-from augpitn.toolchain.driver import host_library
 
 INT32 = np.iinfo(np.int32)
 # A value this many standard deviations from its mean fills the input's range.
@@ -54,7 +49,7 @@ def fit(
         words=sum(map(_scale_words, centres, reaches), header),
         state_words=1 + len(shifts) * len(centres),
         fold=(rows, period),
-        channels=1 + len(shifts),
+        timescales=1 + len(shifts),
     )
 
 
@@ -85,17 +80,11 @@ def to_counts(beats: Beats, config: ContextConfig) -> Ints:
 
 
 def model_inputs(beats: Beats, config: ContextConfig) -> tuple[Ints, Ints]:
-    """The int16 inputs that the device computes for each beat, and the beat's flags."""
-    counts = to_counts(beats, config)
-    inputs = np.empty((len(beats), config.input_size), np.int16)
-    flags = np.empty(len(beats), np.uint16)
-    _library().augpitn_context_beats(
-        np.array(config.words, np.int32).ctypes,
-        np.zeros(config.state_words, np.int32).ctypes,
-        *map(ctypes.c_size_t, (*counts.shape, config.input_size)),
-        *(array.ctypes for array in (counts, beats.starts_trial, beats.usable, inputs, flags)),
-    )
-    return inputs, beats.flags | flags
+    """Until the device's modules call the estimator."""
+    from augpitn.frontend.estimator import assess
+
+    inputs, assessments = assess(beats, config, {"clearest_step": 65535})
+    return inputs, assessments["flags"].astype(np.int64)
 
 
 def _table_resolution(values: Floats) -> Floats:
@@ -121,11 +110,3 @@ def _scale_words(centre: float, reach: float) -> tuple[int, ...]:
     reach = min(max(ceil(reach), 1), INT32.max)
     shift = max(reach.bit_length() - 12, 0)
     return round(centre), reach, shift, ((INPUT_ONE - 1) << 16) // (reach >> shift)
-
-
-@cache
-def _library() -> ctypes.CDLL:
-    folder = Path(__file__).parent
-    device = read_sources(folder / "c", "augpitn_context.[ch]")
-    host = read_sources(folder / "host", "context_beats.c")
-    return host_library(device | host | flags_header(), "context")

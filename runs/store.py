@@ -21,9 +21,10 @@ from augpitn.core.recipe import Recipe
 from augpitn.core.schema import Schema, first_problem
 from augpitn.core.sensor import Sensor
 from augpitn.core.trained import HeldOut, Trained
-from augpitn.runs.layout import ARRAYS, DOWNSTREAM, EXPORTED, MANIFEST, arrays_name
+from augpitn.runs.layout import ARRAYS, MANIFEST, arrays_name, remove_derived
+from augpitn.runs.migration import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 _FORMAT_KEY = "augpitn_run_format"
 
 
@@ -107,23 +108,26 @@ def save_run(run: StoredRun) -> StoredRun:
     arrays = arrays_name(digest)
     manifest = json.dumps({_FORMAT_KEY: FORMAT, "sha256": digest, **fields}, indent=1) + "\n"
     write_files(folder, {arrays: buffer.getvalue(), MANIFEST: manifest})
-    remove_files(folder, (ARRAYS, *EXPORTED, *DOWNSTREAM), keep={folder / arrays})
+    remove_files(folder, (ARRAYS,), keep={folder / arrays})
+    remove_derived(folder)
     return replace(run, digest=digest)
 
 
 def open_run(folder: Path) -> StoredRun:
-    fields = _read_manifest(folder)
+    version, fields = _read_manifest(folder)
     digest = str(fields.pop("sha256", ""))
     try:
         content = (folder / arrays_name(digest)).read_bytes()
         if _digest(fields, content) != digest:
             raise _damaged(folder, "its files have changed since they were written")
+        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
+        if version == 1:
+            fields, arrays = from_format_1(fields, arrays)
         manifest = _Manifest.model_validate(fields)
     except OSError as error:
         raise _damaged(folder, f"{arrays_name(digest)} cannot be read") from error
     except ValidationError as error:
         raise _damaged(folder, first_problem(error)) from error
-    arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
 
     nodes = tuple(
         Node(
@@ -133,15 +137,9 @@ def open_run(folder: Path) -> StoredRun:
         )
         for node in manifest.nodes
     )
-    model = Model(
-        manifest.targets, manifest.context, Graph(manifest.inputs, nodes), manifest.sensor
-    )
-    predicted = {
-        key.removeprefix("predicted."): arrays[key]
-        for key in arrays
-        if key.startswith("predicted.")
-    }
-    held_out = HeldOut(manifest.held_out_method, arrays["reference"], predicted)
+    graph, tuning = Graph(manifest.inputs, nodes), _group(arrays, "tuning")
+    model = Model(manifest.targets, manifest.context, graph, manifest.sensor, tuning)
+    held_out = HeldOut(manifest.held_out_method, arrays["reference"], _group(arrays, "predicted"))
     trained = Trained(
         model, manifest.recipe, arrays["golden.inputs"], arrays["golden.outputs"], held_out
     )
@@ -149,7 +147,11 @@ def open_run(folder: Path) -> StoredRun:
     return StoredRun(folder, trained, manifest.origin, excerpt, digest)
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def _group(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{prefix}.")}
+
+
+def _read_manifest(folder: Path) -> tuple[int, dict[str, Any]]:
     try:
         fields = json.loads((folder / MANIFEST).read_bytes())
     except OSError as error:
@@ -165,9 +167,9 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has run format {version}, newer than this augpitn's {FORMAT}: upgrade "
             "augpitn"
         )
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise _damaged(folder, f"{MANIFEST} names no run format")
-    return dict(fields)
+    return version, dict(fields)
 
 
 def _manifest(run: StoredRun) -> _Manifest:
@@ -192,6 +194,7 @@ def _arrays(run: StoredRun) -> dict[str, Any]:
     for node in run.model.graph.nodes:
         if node.weights is not None and node.bias is not None:
             arrays |= {f"weights.{node.name}": node.weights, f"bias.{node.name}": node.bias}
+    arrays |= {f"tuning.{name}": np.asarray(value) for name, value in run.model.tuning.items()}
     arrays["reference"] = trained.held_out.reference_mmhg
     arrays |= {f"predicted.{name}": p for name, p in trained.held_out.predicted_mmhg.items()}
     return arrays | {f"excerpt.{name}": array for name, array in vars(run.excerpt).items()}

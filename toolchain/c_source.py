@@ -5,6 +5,8 @@ from enum import Enum
 from pathlib import Path
 
 import jinja2
+import numpy as np
+from numpy.typing import ArrayLike
 
 from augpitn.core.flags import POOR_QUALITY, Flag
 
@@ -27,10 +29,32 @@ def templates(folder: Path) -> jinja2.Environment:
     )
 
 
-def constants_header(name: str, *enums: type[Enum], **constants: int) -> dict[str, str]:
-    """A header that gives C the constants that Python defines."""
+class Struct:
+    """A C struct and its NumPy twin. A member is a name, a dtype, a shape and a comment."""
+
+    def __init__(
+        self, name: str, doc: str, *members: tuple[str, str, tuple[int, ...], str]
+    ) -> None:
+        self.name, self.doc, self.members = name, doc, members
+        self.dtype = np.dtype([member[:3] for member in members], align=True)
+
+    def record(self, values: Mapping[str, ArrayLike]) -> np.ndarray:
+        """Each value is rounded, and limited to its member's range. The other members are zero."""
+        record = np.zeros((), self.dtype)
+        for name, value in values.items():
+            limits = np.iinfo(self.dtype[name].base)
+            record[name] = np.clip(np.rint(np.asarray(value, float)), limits.min, limits.max)
+        return record
+
+
+def constants_header(name: str, *types: type[Enum] | Struct, **constants: int) -> dict[str, str]:
+    """A header that gives C the constants, enums and structs that Python defines."""
+    structs = [each for each in types if isinstance(each, Struct)]
+    enums = [each for each in types if each not in structs]
     template = templates(Path(__file__).parent).get_template("constants.h.j2")
-    return {f"{name}.h": template.render(name=name, enums=enums, constants=constants)}
+    return {
+        f"{name}.h": template.render(name=name, enums=enums, structs=structs, constants=constants)
+    }
 
 
 def flags_header() -> dict[str, str]:

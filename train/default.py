@@ -88,7 +88,7 @@ def with_imagined_beats(examples: Examples, count: int) -> Examples:
     along, anywhere = torch.rand(2, count, 1, 1)
 
     def imagine(inputs: Tensor) -> Tensor:
-        real = inputs.reshape(len(inputs), -1, examples.context.channels)
+        real = inputs.reshape(len(inputs), -1, examples.context.timescales)
         # A lasting change moves a value and its averages alike.
         drift = torch.randn(count, real.shape[1], 1) * STRAY_SD / context_stage.REACH_SD
         step = STRAY_ALONG * (real[ahead] - real[behind])

@@ -9,6 +9,7 @@ from augpitn.core.beats import Beats
 from augpitn.core.model import Model, Output
 from augpitn.core.recipe import Recipe
 from augpitn.frontend import context as context_stage
+from augpitn.frontend.estimator_fit import fit_tuning
 from augpitn.train.default import SETTINGS, Settings, fit_context, fit_default
 from augpitn.train.examples import Examples, in_batches, input_rows, input_tensors
 from augpitn.train.loop import Tick, repeatable, untimed
@@ -50,7 +51,9 @@ def fit(
             network = fit_default(examples, recipe, settings, effort, tick)
         else:
             network = fit_published(examples, recipe, effort, tick)
-    return Fitted(Model(targets, context, network.graph()), network)
+    return Fitted(
+        Model(targets, context, network.graph(), tuning=fit_tuning(beats, context)), network
+    )
 
 
 def standardised(beats: Beats) -> tuple[Output, ...]:

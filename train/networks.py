@@ -102,7 +102,7 @@ class Pitn(Architecture):
     ) -> None:
         super().__init__(context)
         self.rounding = Rounding(noise_steps)
-        self.block = TemporalBlock(context.channels, channels, self.rounding)
+        self.block = TemporalBlock(context.timescales, channels, self.rounding)
         self.project = nn.Linear(self.waveform_size, widths[0])
         self.condition = nn.Linear(self.feature_size, widths[0])
         self.hidden = nn.Linear(*widths)

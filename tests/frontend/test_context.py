@@ -32,7 +32,7 @@ def beats():
 
 def inputs(beats, config):
     """Beats × columns × channels, where 1 is full scale."""
-    return context.model_inputs(beats, config)[0].reshape(len(beats), -1, config.channels) / 32768
+    return context.model_inputs(beats, config)[0].reshape(len(beats), -1, config.timescales) / 32768
 
 
 @pytest.mark.parametrize("slopes", [False, True])

@@ -1,0 +1,28 @@
+"""Opening the run folders of earlier versions. Nothing on disk is changed."""
+
+from typing import Any
+
+import numpy as np
+
+from augpitn.core.targets import TARGETS
+
+Fields = dict[str, Any]
+
+# The estimator's units, as they were when format 2 was defined.
+_COARSE_PER_MMHG, _PER_SHARE = 8, 256
+
+
+def from_format_1(fields: Fields, arrays: Fields) -> tuple[Fields, Fields]:
+    """Such a run has no constants for novelty or for steps, and its pressures stay as they were."""
+    context = dict(fields["context"])
+    context["timescales"] = context.pop("channels")
+    usual = np.zeros(len(TARGETS))
+    for target in fields["targets"]:
+        usual[TARGETS.index(target["name"])] = target["offset_mmhg"] * _COARSE_PER_MMHG
+    tuning = {
+        "tuning.usual": usual.round(),
+        "tuning.base_width": (usual * 0.17).round(),
+        "tuning.change_share": np.array(_PER_SHARE // 2),
+        "tuning.clearest_step": np.array(np.iinfo(np.uint16).max),
+    }
+    return fields | {"context": context}, arrays | tuning
