@@ -5,17 +5,17 @@ import hashlib
 import numpy as np
 
 from augpitn.compiler import runtimes
-from augpitn.compiler.packing import Kernels
 from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.arrays import Floats
 from augpitn.core.defaults import PARITY_RMSE_MMHG
 from augpitn.core.errors import CheckError
 from augpitn.core.model import Model
 from augpitn.export import via_onnx2tf
-from augpitn.export.c_library import model_library, render_file
 from augpitn.export.fidelity import fine_inputs, layer_errors, target_errors
 from augpitn.export.folder import (
+    FORMAT,
     LIBRARY,
+    MODEL_FILE,
     SUMMARY,
     TFLITE,
     Export,
@@ -23,6 +23,7 @@ from augpitn.export.folder import (
     Route,
 )
 from augpitn.export.integer_model import Pipeline
+from augpitn.export.library import model_library, render_file
 from augpitn.export.onnx_file import run_onnx, write_onnx
 from augpitn.export.quantize import Precision, float_operators, quantize
 from augpitn.runs.layout import EXPORT, remove_built, replace_written
@@ -34,10 +35,7 @@ _CHECKED_ONE_IN = 4
 _FLOAT_TOLERANCE_MMHG = 0.01
 
 
-def export_run(
-    run: StoredRun, precision: Precision, via: Route, name: str, link: Sources
-) -> Export:
-    """`link` is the device's end of the protocol, which ships with the library."""
+def export_run(run: StoredRun, precision: Precision, via: Route, name: str) -> Export:
     model, golden = run.model, run.trained.golden_inputs.astype(np.float64)
     unseen = np.arange(len(golden)) % _CHECKED_ONE_IN == 1
     float_tflite, onnx_model = write_tflite(float_operators(model.graph)), write_onnx(model.graph)
@@ -52,9 +50,9 @@ def export_run(
 
     pipeline, trial = calibrated(golden), calibrated(golden[~unseen])
     _check_closeness(pipeline, golden)
-    library = model_library(pipeline, name, link)
+    library, file = model_library(pipeline, name)
     summary = ExportSummary(
-        format=2,
+        format=FORMAT,
         run_sha256=run.digest,
         tflite_sha256=hashlib.sha256(pipeline.tflite).hexdigest(),
         identity=pipeline.identity,
@@ -62,7 +60,9 @@ def export_run(
         precision=precision,
         via=via,
         sources=tuple(sorted(library.sources)),
-        checksums=(library.checksums[Kernels.PORTABLE], library.checksums[Kernels.DSP]),
+        shape=library.shape,
+        model_sha256=hashlib.sha256(file.content).hexdigest(),
+        model_bytes=len(file.content),
         checked_beats=int(unseen.sum()),
         saturated_beats=int(trial(fine_inputs(golden[unseen])).saturated.sum()),
         targets=target_errors(pipeline, trial, golden[unseen]),
@@ -72,6 +72,7 @@ def export_run(
     )
     files: dict[str, str | bytes] = {
         TFLITE: pipeline.tflite,
+        MODEL_FILE: file.content,
         "model_float.tflite": float_tflite,
         "model.onnx": onnx_model,
         **_c_files(pipeline, summary, library.sources),

@@ -2,22 +2,26 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from augpitn.core.errors import InputError
 from augpitn.core.schema import Schema
 from augpitn.export.fidelity import LayerError, TargetError
 from augpitn.export.integer_model import Pipeline
+from augpitn.export.library import Library, model_library
+from augpitn.export.model_file import ModelFile
 from augpitn.export.quantize import Precision
 from augpitn.runs.layout import EXPORT
 from augpitn.runs.store import StoredRun
 from augpitn.toolchain.c_source import read_sources
 
 Route = Literal["direct", "onnx2tf"]
-SUMMARY, TFLITE, LIBRARY = "export.json", "model.tflite", "c"
+SUMMARY, TFLITE, MODEL_FILE, LIBRARY = "export.json", "model.tflite", "model.bin", "c"
+FORMAT = 2
 
 
 class ExportSummary(Schema):
@@ -29,8 +33,12 @@ class ExportSummary(Schema):
     precision: Precision
     via: Route
     sources: tuple[str, ...]
-    checksums: tuple[int, int]
-    """Of the device's constants, with portable and with SMLAD kernels."""
+    shape: str = ""
+    model_sha256: str = ""
+    model_bytes: int = 0
+    """These three are of `model.bin`, which format 1 does not have."""
+    checksums: tuple[int, ...] = Field((), exclude=True)
+    """Only format 1 has these."""
     checked_beats: int
     """Kept out of a trial calibration, whose errors on them follow. What ships has seen them."""
     saturated_beats: int
@@ -49,18 +57,38 @@ class Export:
     pipeline: Pipeline
 
     @property
+    def is_older(self) -> bool:
+        """Its C is from an earlier version, so today's is generated from its `.tflite`."""
+        return self.summary.format < FORMAT
+
+    @property
     def library(self) -> dict[str, str]:
         """The C as it is on disk, so that what is built is what ships."""
+        if self.is_older:
+            return self._generated[0].sources
         found = read_sources(self.folder / LIBRARY, "augpitn*.[ch]")
-        sources = {name: text for name, text in found.items() if name in self.summary.sources}
-        if missing := set(self.summary.sources) - set(sources):
+        if missing := set(self.summary.sources) - set(found):
             raise InputError(f"{self.folder / LIBRARY} has no {min(missing)}: export again")
-        return sources
+        return {name: found[name] for name in self.summary.sources}
+
+    @property
+    def model_file(self) -> ModelFile:
+        if self.is_older:
+            return self._generated[1]
+        path = self.folder / MODEL_FILE
+        content = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(content).hexdigest() != self.summary.model_sha256:
+            raise InputError(f"{path} is damaged or was replaced: export again")
+        return ModelFile(content)
 
     @property
     def digest(self) -> str:
-        """Covers all that a device is built from."""
-        return hashlib.sha256(repr((self.summary.identity, self.library)).encode()).hexdigest()
+        """Covers all that a device is built from, or given."""
+        return hashlib.sha256(repr((self.model_file, self.library)).encode()).hexdigest()
+
+    @cached_property
+    def _generated(self) -> tuple[Library, ModelFile]:
+        return model_library(self.pipeline, self.summary.name)
 
 
 def open_export(run: StoredRun) -> Export:
@@ -72,6 +100,8 @@ def open_export(run: StoredRun) -> Export:
         tflite = (folder / TFLITE).read_bytes()
     except (OSError, ValidationError) as error:
         raise InputError(f"{folder} is damaged: {again}") from error
+    if summary.format > FORMAT:
+        raise InputError(f"{folder} is from a newer augpitn: upgrade, or {again}")
     if summary.run_sha256 != run.digest:
         raise InputError(f"{folder} is from another model than the run holds: {again}")
     if summary.tflite_sha256 != hashlib.sha256(tflite).hexdigest():

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -17,17 +16,9 @@ from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag
 from augpitn.core.graph import batches
 from augpitn.core.model import Model
-from augpitn.core.targets import Target
-
-PER_MMHG = 1000
-
-
-class Rails(IntEnum):
-    """Which ends of a step's integer range mean that it has saturated."""
-
-    NONE = 0
-    HIGH = 1
-    BOTH = 2
+from augpitn.core.targets import PER_MMHG, Target
+from augpitn.export.device_constants import Rails
+from augpitn.frontend.estimator import config_words
 
 
 @dataclass(frozen=True)
@@ -66,20 +57,23 @@ class Pipeline:
     model: Model
     tflite: bytes
     identity: str
-    """A digest of everything that shapes a result: weights, scaling, context and filter."""
+    """A digest of everything that shapes a result: weights, scaling, estimator and filter."""
 
     @classmethod
     def of(cls, model: Model, tflite: bytes) -> "Pipeline":
         parts = (*model.targets, model.context, model.sensor)
         settings = "".join(part.model_dump_json() for part in parts if part)
-        return cls(model, tflite, hashlib.sha256(tflite + settings.encode()).hexdigest()[:16])
+        tuning = config_words(model.context, model.tuning).tobytes()
+        digest = hashlib.sha256(tflite + settings.encode() + tuning)
+        return cls(model, tflite, digest.hexdigest()[:16])
 
     @cached_property
     def network(self) -> Network:
         network = load_network(self.tflite)
         sizes = [[tensor.size for tensor in side] for side in (network.inputs, network.outputs)]
-        inputs = [int(np.prod(shape)) for shape in self.model.graph.inputs.values()]
-        if sizes != [inputs, [len(self.model.targets)]]:
+        graph = self.model.graph
+        inputs = [int(np.prod(shape)) for shape in graph.inputs.values()]
+        if sizes != [inputs, [graph(np.zeros((1, sum(inputs)))).size]]:
             raise InputError("the .tflite has other inputs or outputs than the trained model")
         return network
 
@@ -119,10 +113,15 @@ class Pipeline:
         return tensors, saturated
 
     def __call__(self, fine: Ints) -> Inference:
-        """Run on the int16 rows that the context stage writes."""
+        """Run on the int16 rows that the estimator writes."""
         outputs, saturated = map(np.concatenate, zip(*map(self._run, batches(fine)), strict=True))
         pressures = [convert(outputs[:, i]) for i, convert in enumerate(self.output_conversions)]
         return Inference(outputs, np.stack(pressures, axis=1), saturated)
+
+    def pressures(self, fine: Ints) -> tuple[Ints, Mask]:
+        """The same, as the estimator takes a network."""
+        inference = self(fine)
+        return inference.pressures, inference.saturated
 
     def _run(self, fine: Ints) -> tuple[Ints, Mask]:
         inputs, saturated = self.quantize_inputs(fine)

@@ -35,7 +35,7 @@ Network = Callable[[Ints], tuple[Ints, Mask]]
 
 _FOLDER = Path(__file__).parent
 # A cuff on the sensor's arm stops the pulse for about half of this.
-_LONGEST_WAIT_S = 60
+LONGEST_WAIT_S = 60
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def schedule(beats: Beats, readings: CuffReadings | None) -> tuple[Ints, Ints, M
         raise InputError("the beats have no time that rises from start to end to place readings by")
     before = np.searchsorted(beats.time_s, readings.time_s)
     waited_s = readings.time_s - np.r_[-np.inf, beats.time_s][before]
-    return before, _thousandths(np.nan_to_num(readings.pressure_mmhg)), waited_s <= _LONGEST_WAIT_S
+    return before, _thousandths(np.nan_to_num(readings.pressure_mmhg)), waited_s <= LONGEST_WAIT_S
 
 
 def estimate(

@@ -89,7 +89,3 @@ def _written_without_a_list(folder: Path) -> list[str]:
             f"tflite_micro/augpitn_{summary['name']}_tflite.h",
         ]
     return []
-
-
-# Until runs/store.py calls `remove_derived`.
-EXPORTED = DOWNSTREAM = ()

@@ -43,11 +43,11 @@ AUGPITN_INLINE void augpitn_step(const augpitn_tile *tile, const uint8_t **patch
 {
     uint32_t x[2 * AUGPITN_TILE_PIXELS], words[2] = {0, 0};
 
-    augpitn_load(patch, x, 2 * tile->pixels);
+    augpitn_ldm(patch, x, 2 * tile->pixels);
     AUGPITN_UNROLLED
     for (int c = 0; c < tile->channels; c++) {
         if (tile->wide || c % 2 == 0) {
-            augpitn_load(weights, words, tile->wide || c + 1 < tile->channels ? 2 : 1);
+            augpitn_ldm(weights, words, tile->wide || c + 1 < tile->channels ? 2 : 1);
         }
         AUGPITN_UNROLLED
         for (int half = 0; half < 2; half++) {
@@ -70,7 +70,7 @@ AUGPITN_INLINE void augpitn_depthwise_step(const augpitn_patch *values, const ui
     const uint32_t x[2] = {values->odd, values->even};
     uint32_t w[2];
 
-    augpitn_load(weights, w, 2);
+    augpitn_ldm(weights, w, 2);
     AUGPITN_UNROLLED
     for (int c = 0; c < AUGPITN_STEP; c++) {
         registers[c] = augpitn_smla(x[1 - c % 2], w[1 - c % 2], c >= 2, registers[c]);

@@ -58,7 +58,7 @@ AUGPITN_INLINE uint32_t augpitn_max_bytes(uint32_t a, uint32_t b)
 }
 
 /* Load one, two or four aligned words, and step past them. */
-AUGPITN_INLINE void augpitn_load(const uint8_t **from, uint32_t *words, int count)
+AUGPITN_INLINE void augpitn_ldm(const uint8_t **from, uint32_t *words, int count)
 {
     if (count == 4) {
         /* LDM fills its registers in rising order, so they cannot be left to the compiler. */

@@ -1,0 +1,126 @@
+/* From single beats to a number that is steady enough to display. */
+#include <string.h>
+
+#include "augpitn.h"
+
+#define SECONDS AUGPITN_READING_SECONDS
+#define PER_TENTH (AUGPITN_PER_MMHG / 10)
+/* The slowest beat takes 2.25 s, and is confirmed 0.4 s later. One second is partly over. */
+#define PULSE_HOLDS_S 4
+#define CLEAN_HOLDS_S 10
+#define FEWEST_SECONDS 3
+
+void augpitn_recent_next_second(augpitn_recent *recent)
+{
+    recent->clean_beats[++recent->now_s % SECONDS] = 0;
+    recent->pulse_left_s -= recent->pulse_left_s != 0;
+    recent->clean_left_s -= recent->clean_left_s != 0;
+}
+
+void augpitn_elapse(const augpitn_model *model, uint32_t milliseconds)
+{
+    augpitn_recent *recent = &model->state->recent;
+
+    recent->milliseconds += milliseconds % 1000;
+    uint32_t seconds = milliseconds / 1000 + recent->milliseconds / 1000;
+    recent->milliseconds %= 1000;
+    /* Once every beat is forgotten, the rest of the time can pass at once. */
+    for (int i = 0; i < SECONDS && seconds != 0; i++, seconds--) {
+        augpitn_recent_next_second(recent);
+    }
+    recent->now_s += seconds;
+}
+
+void augpitn_recent_clear(augpitn_recent *recent)
+{
+    memset(recent->clean_beats, 0, sizeof recent->clean_beats);
+    recent->pulse_left_s = recent->clean_left_s = 0;
+}
+
+static uint8_t whole_mmhg(int32_t from, int32_t to)
+{
+    const uint32_t distance = (uint32_t)to - (uint32_t)from;
+    return distance > UINT8_MAX * AUGPITN_PER_MMHG
+               ? UINT8_MAX
+               : (uint8_t)((distance + AUGPITN_PER_MMHG - 1) / AUGPITN_PER_MMHG);
+}
+
+void augpitn_recent_add(augpitn_recent *recent, const augpitn_result *result)
+{
+    uint8_t *count = &recent->clean_beats[recent->now_s % SECONDS];
+    augpitn_second *second = &recent->seconds[recent->now_s % SECONDS];
+
+    recent->beat_at_s = recent->now_s;
+    /* Noise, and the last count of a flat signal, give beats too, but not of a pulse's shape. */
+    if (!(result->flags & AUGPITN_FLAG_NOISY)) {
+        recent->pulse_left_s = PULSE_HOLDS_S;
+    }
+    if (result->flags != 0) {
+        return;
+    }
+    recent->clean_left_s = CLEAN_HOLDS_S;
+    for (int i = 0; i < 3 && *count == 0; i++) {
+        second->pressure[i] =
+            (int16_t)(((uint32_t)result->pressure[i] + PER_TENTH / 2) / PER_TENTH);
+        second->below[i] = whole_mmhg(result->low[i], result->pressure[i]);
+        second->above[i] = whole_mmhg(result->pressure[i], result->high[i]);
+    }
+    *count += *count != UINT8_MAX;
+}
+
+typedef enum { PRESSURE, BELOW, ABOVE } quantity;
+
+/* Over the seconds that have a clean beat, of which there is at least one. */
+static int32_t median(const augpitn_recent *recent, quantity which, int target)
+{
+    int16_t sorted[SECONDS];
+    int count = 0;
+
+    for (int i = 0; i < SECONDS; i++) {
+        const augpitn_second *second = &recent->seconds[i];
+        if (recent->clean_beats[i] == 0) {
+            continue;
+        }
+        const int16_t value = which == PRESSURE ? second->pressure[target]
+                              : which == BELOW  ? second->below[target]
+                                                : second->above[target];
+        int place = count++;
+        for (; place > 0 && sorted[place - 1] > value; place--) {
+            sorted[place] = sorted[place - 1];
+        }
+        sorted[place] = value;
+    }
+    const int32_t unit = which == PRESSURE ? PER_TENTH : AUGPITN_PER_MMHG;
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) * (unit / 2);
+}
+
+augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *display)
+{
+    const augpitn_calibrated *calibrated = &model->state->calibrated;
+    const augpitn_recent *recent = &model->state->recent;
+    int seconds = 0;
+
+    memset(display, 0, sizeof *display);
+    display->calibration_age_s = calibrated->is_timed ? (int32_t)(recent->now_s - calibrated->at_s)
+                                 : calibrated->is_set ? AUGPITN_AGE_UNKNOWN
+                                                      : AUGPITN_AGE_NEVER;
+    for (int i = 0; i < SECONDS; i++) {
+        display->clean_beats += recent->clean_beats[i];
+        seconds += recent->clean_beats[i] != 0;
+    }
+    if (augpitn_file(model) == NULL) {
+        return AUGPITN_SHOWING_NOBODY;
+    }
+    if (recent->pulse_left_s == 0) {
+        return AUGPITN_SHOWING_NO_PULSE;
+    }
+    if (recent->clean_left_s == 0 || seconds < FEWEST_SECONDS) {
+        return AUGPITN_SHOWING_TOO_FEW_BEATS;
+    }
+    for (int i = 0; i < 3; i++) {
+        display->pressure[i] = median(recent, PRESSURE, i);
+        display->low[i] = display->pressure[i] - median(recent, BELOW, i);
+        display->high[i] = display->pressure[i] + median(recent, ABOVE, i);
+    }
+    return AUGPITN_SHOWING_PRESSURE;
+}
