@@ -4,47 +4,68 @@ import numpy as np
 
 from augpitn.boards.build import STACK_BYTES, Toolchain, build_firmware
 from augpitn.boards.description import Board
+from augpitn.core.arrays import Ints
 from augpitn.core.schema import Schema
 from augpitn.device_sim.profiler import Profiler
 from augpitn.export.folder import Export
 from augpitn.frontend.context import to_counts
 from augpitn.runs.store import StoredRun
 
-_RESULT_BYTES = 32
+BLOCK_SAMPLES = 32
 _COUNTED_S = 20
+_COUNTED_BEATS = 3
+# The estimator does all its work only once it has this many beats behind it.
+_EARLIER_BEATS = 24
 
 
 class FirmwareCost(Schema):
     instructions_per_beat: int
-    """`augpitn_push_beat`: context, network, the watch for saturation, and mmHg."""
+    """`augpitn_push_beat`: estimator, network, the watch for saturation, and the intervals."""
     instructions_per_sample: float | None
-    """`augpitn_push_sample` without that, averaged over the start of the training recording."""
+    """`augpitn_push_samples` without that, in blocks, over the start of the training recording."""
     flash_bytes: int
     ram_bytes: int
-    """Of the whole image: front end, model and protocol, with the stack that it reserves."""
+    """Of the whole image, with the model compiled in and the stack, but without the slots."""
 
 
 def bench_firmware(
     run: StoredRun, export: Export, board: Board, toolchain: Toolchain = "zig"
 ) -> FirmwareCost:
-    image = build_firmware(export.library, export.summary.name, board, toolchain)
-    profiler, model = Profiler(image), image.symbols[f"augpitn_{export.summary.name}_model"]
+    name, macros = export.summary.name, {"loading": 1}
+    image = build_firmware(export.library, name, board, toolchain, macros=macros)
+    profiler, model = Profiler(image), image.symbols[f"augpitn_{name}_model"]
+    # The firmware's link has a result in it, so that much memory is enough for one.
+    result = image.symbols["link"]
     beats = run.excerpt.beats
-    values = profiler.reserve(to_counts(beats[beats.usable], run.model.context)[0].tobytes())
-    result = profiler.reserve(bytes(_RESULT_BYTES))
-    per_beat = profiler.measure("augpitn_push_beat", model, values, 0, result)
+    counts = to_counts(beats[beats.usable] if beats.usable.any() else beats, run.model.context)
+    values, costs = profiler.reserve(counts[0].tobytes()), []
+    for number in range(_EARLIER_BEATS + _COUNTED_BEATS):
+        profiler.write(values, counts[number % len(counts)].tobytes())
+        if number < _EARLIER_BEATS:
+            profiler.call("augpitn_push_beat", model, values, 0, result)
+        else:
+            costs.append(profiler.measure("augpitn_push_beat", model, values, 0, result))
 
     per_sample = None
     if sensor := run.model.sensor:
         samples = run.excerpt.samples[: round(_COUNTED_S * sensor.rate_hz)]
-        profiler.stub("augpitn_push_beat")
-        profiler.start_counting()
-        for sample in np.asarray(samples).tolist():
-            profiler.call("augpitn_push_sample", model, sample, result)
-        per_sample = profiler.stop_counting().instructions / len(samples)
+        per_sample = _count_samples(profiler, model, samples, result) / len(samples)
     return FirmwareCost(
-        instructions_per_beat=per_beat.instructions,
+        instructions_per_beat=max(cost.instructions for cost in costs),
         instructions_per_sample=per_sample,
-        flash_bytes=len(image.binary),
+        flash_bytes=image.flash_bytes,
         ram_bytes=image.static_ram_bytes + STACK_BYTES,
     )
+
+
+def _count_samples(profiler: Profiler, model: int, samples: Ints, result: int) -> int:
+    block, cursor = profiler.reserve(bytes(4 * BLOCK_SAMPLES)), profiler.reserve(bytes(4))
+    profiler.stub("augpitn_push_beat")
+    profiler.start_counting()
+    for start in range(0, len(samples), BLOCK_SAMPLES):
+        content = np.asarray(samples[start : start + BLOCK_SAMPLES], "<i4").tobytes()
+        profiler.write(block, content)
+        profiler.write(cursor, block.to_bytes(4, "little"))
+        while profiler.call("augpitn_push_samples", model, cursor, block + len(content), result):
+            pass
+    return int(profiler.stop_counting().instructions)

@@ -57,4 +57,4 @@ def _is_current(run: StoredRun, validation: Validation) -> bool:
     except InputError:
         return False
     # Version 0.1 named only the model, so its verdict holds until the run is exported again.
-    return export.summary.format == 1 and validation.identity == export.summary.identity
+    return export.is_older and validation.identity == export.summary.identity

@@ -1,77 +1,20 @@
-"""The wire format. `augpitn_protocol.h` is generated from it; docs/protocol.md explains it."""
+"""Frames and messages as bytes. Their numbers are in `augpitn.export.link_constants`."""
 
 import struct
 import zlib
 from dataclasses import dataclass
-from enum import IntEnum
-from pathlib import Path
 
 import numpy as np
 from cobs import cobs
 from numpy.typing import ArrayLike
 
-from augpitn.toolchain.c_source import constants_header, read_sources
+from augpitn.export.link_constants import Message
 
-VERSION = 1
 WORD = 4
-FRAME_BYTES = 64
-FRAME_WORDS = 13
 POSITIONS = 1 << 16
 TAGS = 1 << 8
 DELIMITER = b"\0"
 _HEADER = struct.Struct("<BBHH")
-
-
-class Kind(IntEnum):
-    """What a frame is for."""
-
-    HELLO = 1
-    DATA = 2
-    RESUME = 3
-    NO_SESSION = 4
-    REFUSED = 5
-    FAULT = 6
-    NOISE = 7
-
-
-class Message(IntEnum):
-    """What the words after a message's first word are."""
-
-    GAP = 1
-    SAMPLES = 2
-    BEAT = 3
-    WRITE = 4
-    RUN = 5
-    READ = 6
-
-
-class Hello(IntEnum):
-    """The words of the device's HELLO. The first two keep their places in every version."""
-
-    VERSION = 0
-    NONCE = 1
-    IDENTITY_HIGH = 2
-    IDENTITY_LOW = 3
-    CHECKSUM = 4
-    DSP = 5
-    FRAMES_IN_FLIGHT = 6
-    TICK_HZ = 7
-
-
-class Report(IntEnum):
-    """The words that the device sends for each beat."""
-
-    FOOT = 0
-    FEATURE_1 = 1
-    FEATURE_2 = 2
-    FEATURE_3 = 3
-    VALUES_CRC = 4
-    OUTPUT_CRC = 5
-    SBP = 6
-    DBP = 7
-    MAP = 8
-    FLAGS = 9
-    TICKS = 10
 
 
 @dataclass(frozen=True)
@@ -111,19 +54,3 @@ def words(values: ArrayLike) -> bytes:
 def message(kind: Message, body: bytes = b"") -> bytes:
     body += bytes(-len(body) % WORD)
     return words([kind | len(body) // WORD << 8]) + body
-
-
-def device_sources() -> dict[str, str]:
-    """The device's end of the protocol."""
-    return read_sources(Path(__file__).with_name("c")) | constants_header(
-        "augpitn_protocol",
-        Kind,
-        Message,
-        Hello,
-        Report,
-        protocol_version=VERSION,
-        frame_bytes=FRAME_BYTES,
-        frame_words=FRAME_WORDS,
-        hello_words=len(Hello),
-        report_words=len(Report),
-    )

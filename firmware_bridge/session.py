@@ -1,35 +1,28 @@
 """Two reliable streams of words, one each way, over a wire that loses and damages frames.
 
-The device only ever answers, one frame for each of the host's, so every timer is here. After a
-loss the host goes back to what the device last acknowledged, and has the device do the same.
+The device only ever answers, one frame for each of the host's, so the retry timers are here.
+After a loss the host goes back to what the device last acknowledged, and so does the device.
 """
 
 import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from augpitn.core.errors import DeviceError
-from augpitn.firmware_bridge.protocol import (
-    FRAME_WORDS,
-    POSITIONS,
-    TAGS,
-    VERSION,
-    WORD,
-    Frame,
-    Hello,
-    Kind,
-    words,
-)
+from augpitn.export.link_constants import FRAME_WORDS, VERSION, Ability, Hello, Kind
+from augpitn.firmware_bridge.protocol import POSITIONS, TAGS, WORD, Frame, words
 from augpitn.firmware_bridge.wire import Wire
 
 PATIENCE_S = 3.0
 """How long the device may go without progress, however many bytes arrive meanwhile."""
 _HELLO_RETRY_S = 0.25
 _MIN_RETRY_S = 0.03
+_GOODBYES = 4
 # The device's outbox holds the replies to this many frames.
 _MAX_IN_FLIGHT = 4
 
@@ -40,10 +33,16 @@ class DeviceResetError(DeviceError):
 
 @dataclass(frozen=True)
 class Greeting:
-    identity: str
+    identity: str | None
+    """None if the device holds nobody."""
     checksum: int
-    """The CRC-32 that the device has just computed over its constants."""
-    dsp: bool
+    """The CRC-32 that the device has just computed over its model."""
+    shape: str
+    abilities: Ability
+    targets: int
+    """A bit for each `Target` that the model gives."""
+    rate_millihz: int
+    """Of the samples that the model takes, or 0 if it takes none."""
     frames_in_flight: int
     tick_hz: int
 
@@ -94,13 +93,28 @@ class Session:
                 f"{self._wire.name} speaks protocol version {fields[Hello.VERSION]}, "
                 f"not {VERSION}: export and flash again"
             )
+        identity = fields[Hello.IDENTITY_HIGH] << 32 | fields[Hello.IDENTITY_LOW]
         return Greeting(
-            identity=f"{fields[Hello.IDENTITY_HIGH]:08x}{fields[Hello.IDENTITY_LOW]:08x}",
+            identity=f"{identity:016x}" if identity else None,
             checksum=fields[Hello.CHECKSUM],
-            dsp=bool(fields[Hello.DSP]),
+            shape=f"{fields[Hello.SHAPE_HIGH]:08x}{fields[Hello.SHAPE_LOW]:08x}",
+            abilities=Ability(fields[Hello.ABILITIES]),
+            targets=fields[Hello.TARGETS],
+            rate_millihz=fields[Hello.RATE_MILLIHZ],
             frames_in_flight=min(max(fields[Hello.FRAMES_IN_FLIGHT], 1), _MAX_IN_FLIGHT),
             tick_hz=fields[Hello.TICK_HZ],
         )
+
+    def close(self) -> None:
+        """Give the device its model back. If it does not hear this, its timeout does that."""
+        with suppress(DeviceError):
+            for _ in range(_GOODBYES):
+                self._wire.break_off()
+                self._wire.send(Frame(Kind.GOODBYE))
+                deadline = time.monotonic() + max(3 * self._round_trip_s, _MIN_RETRY_S)
+                while (left := deadline - time.monotonic()) > 0:
+                    if any(frame.kind == Kind.NO_SESSION for frame in self._frames(left)):
+                        return
 
     def _frames(self, timeout_s: float) -> Iterator[Frame]:
         for frame in self._wire.receive(timeout_s):

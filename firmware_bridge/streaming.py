@@ -4,47 +4,45 @@ from functools import partial
 
 import numpy as np
 
-from augpitn.compiler.interpreter import trace
 from augpitn.core.arrays import Ints, Mask
-from augpitn.core.progress import Progress
+from augpitn.core.progress import Progress, quiet
+from augpitn.export.link_constants import Message, Report
 from augpitn.firmware_bridge.device import Device, reports
 from augpitn.firmware_bridge.expected import Expected
-from augpitn.firmware_bridge.protocol import Report
-from augpitn.recordings import Recording
+from augpitn.firmware_bridge.protocol import WORD, message
 
 
 class Stream:
     """Whatever has come back stays here, even if the link then fails."""
 
-    def __init__(self, recording: Recording, expected: Expected) -> None:
-        self._recording, self.expected = recording, expected
+    def __init__(self, expected: Expected) -> None:
+        self.expected = expected
         self.reports = np.zeros_like(expected.reports)
         self.compared: Mask = np.zeros(len(self.reports), bool)
         self.missing: Mask = np.zeros(len(self.reports), bool)
-        """Beats of a finished trial that the device did not find."""
+        """Beats of a finished request that the device did not find."""
         self.surplus = 0
         """Beats that only the device found."""
+        self.wrong_cuffs = 0
+        """Readings that the device took and the host refused, or the other way round."""
         self._replies = bytearray()
 
-    def run(self, device: Device, progress: Progress) -> None:
-        recording, trial = self._recording, self.expected.trial
-        sizes = [len(segment) for segment in recording.segments] or np.bincount(trial).tolist()
-        edges = np.searchsorted(trial, np.arange(len(sizes) + 1))
-        done, total = 0, sum(sizes)
-        for number, size in enumerate(sizes):
-            rows = slice(edges[number], edges[number + 1])
+    def run(self, device: Device, progress: Progress = quiet) -> None:
+        sent = [message(Message.BORROW)]
+        device.transact(sent[0])
+        done, total = 0, sum(len(request.content) for request in self.expected.requests)
+        for request in self.expected.requests:
+            size = len(request.content)
             on_replies = partial(self._advance, progress, done / total, size / total)
             self._replies, finished = bytearray(), False
             try:
-                if recording.segments:
-                    device.push_samples(recording.segments[number], on_replies)
-                else:
-                    device.push_beats(
-                        self.expected.counts[rows], recording.beats.flags[rows], on_replies
-                    )
+                replies = device.transact(request.content, on_replies, after=sent)
                 finished = True
             finally:
-                self._place(reports(self._replies), rows, finished)
+                self._place(reports(self._replies), request.beats, finished)
+            if request.cuff is not None:
+                self.wrong_cuffs += int.from_bytes(replies[:WORD], "little") != request.cuff
+            sent.append(request.content)
             done += size
 
     def _advance(
@@ -66,36 +64,35 @@ class Stream:
 
     @property
     def mismatched(self) -> Mask:
-        differs = (self.reports != self.expected.reports)[:, : Report.TICKS].any(axis=1)
-        return np.asarray(self.compared & (differs | self.missing))
+        return np.asarray(self.compared & (self._differs.any(axis=1) | self.missing))
+
+    @property
+    def _differs(self) -> Mask:
+        differs: Mask = self.reports != self.expected.reports
+        differs[:, Report.TICKS] = False
+        return differs
 
     def first_difference(self, device: Device) -> str | None:
         """The earliest stage at which the first mismatched beat goes wrong."""
         if not self.mismatched.any():
+            if self.wrong_cuffs:
+                return "a cuff reading, which only one of the two took"
             return "the detector finds beats that the host does not" if self.surplus else None
         beat = int(self.mismatched.argmax())
-        differs = self.reports[beat] != self.expected.reports[beat]
+        differs = self._differs[beat]
         if self.missing[beat] or differs[: Report.OUTPUT_CRC].any():
             return f"beat {beat}, in the detector"
-        inputs, _ = device.export.pipeline.quantize_inputs(
-            self.expected.fine_inputs[beat : beat + 1]
-        )
-        if layer := first_wrong_layer(device, inputs):
-            return f"beat {beat}, in {layer}"
-        if differs[Report.OUTPUT_CRC]:
-            return f"beat {beat}, in the input stage (scaling and context)"
-        return (
-            f"beat {beat}, in its flags"
-            if differs.argmax() == Report.FLAGS
-            else f"beat {beat}, in the conversion to mmHg"
-        )
-
-
-def first_wrong_layer(device: Device, inputs: list[Ints]) -> str | None:
-    """Run one case layer by layer on the device and on the integer reference."""
-    network = device.export.pipeline.network
-    expected, dumps = trace(network, inputs), device.dump_layers([x[0] for x in inputs])
-    for i, (step, dump) in enumerate(zip(network.steps, dumps, strict=True)):
-        if not np.array_equal(dump, expected[step.output][0]):
-            return f"layer {i} ({step})"
-    return None
+        fine = self.expected.fine_inputs[beat : beat + 1]
+        case = [x[0] for x in device.export.pipeline.quantize_inputs(fine)[0]]
+        if layer := device.first_wrong_layer(case):
+            stage = layer
+        elif differs[Report.FLAGS] and not differs[Report.OUTPUT_CRC]:
+            stage = "its flags"
+        elif differs[Report.OUTPUT_CRC]:
+            both_ran = self.reports[beat, Report.SBP : Report.FLAGS].any() and fine.any()
+            stage = "the input stage (scaling and context)" if both_ran else "its flags"
+        elif differs[Report.SBP : Report.FLAGS].any():
+            stage = "the conversion to mmHg, or the calibration"
+        else:
+            stage = "its interval"
+        return f"beat {beat}, in {stage}"

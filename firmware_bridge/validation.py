@@ -38,6 +38,8 @@ class Validation(Schema):
     """Compared with the integer reference."""
     mismatched_beats: int = 0
     flagged_beats: int = 0
+    cuff_readings: int = 0
+    """Handed to the device, as the beats went by."""
     parity_rmse_mmhg: float | None = None
     parity_max_mmhg: float | None = None
     first_difference: str | None = None

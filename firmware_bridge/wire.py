@@ -9,7 +9,8 @@ import serial
 
 from augpitn.core.defaults import DEFAULT_BAUD
 from augpitn.core.errors import DeviceError
-from augpitn.firmware_bridge.protocol import DELIMITER, FRAME_BYTES, Frame
+from augpitn.export.link_constants import FRAME_BYTES
+from augpitn.firmware_bridge.protocol import DELIMITER, Frame
 
 Trace = Callable[[str, bytes], None]
 """Called with `>` for bytes sent or `<` for bytes received."""
@@ -25,7 +26,7 @@ class Wire:
     def __init__(self, port: str, baud: int = DEFAULT_BAUD, trace: Trace | None = None) -> None:
         self.name, self.baud, self._trace = port, baud, trace
         self.damaged = 0
-        """Stretches of received bytes that were no frame."""
+        """Runs of received bytes that were no frame."""
         self._partial = b""
         try:
             self._serial = serial.serial_for_url(

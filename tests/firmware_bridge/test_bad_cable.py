@@ -10,8 +10,8 @@ import pytest
 import augpitn
 from augpitn import Faults
 from augpitn.core.errors import DeviceError
+from augpitn.export.link_constants import FRAME_BYTES
 from augpitn.firmware_bridge import session
-from augpitn.firmware_bridge.protocol import FRAME_BYTES
 from augpitn.firmware_bridge.wire import Wire
 
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pty")

@@ -9,19 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from augpitn.firmware_bridge.protocol import (
-    DELIMITER,
-    FRAME_BYTES,
-    FRAME_WORDS,
-    VERSION,
-    WORD,
-    Frame,
-    Kind,
-    Message,
-    Report,
-    message,
-    words,
-)
+from augpitn.export.link_constants import FRAME_BYTES, FRAME_WORDS, VERSION, Kind, Message, Report
+from augpitn.firmware_bridge.protocol import DELIMITER, WORD, Frame, message, words
 from augpitn.toolchain.c_source import read_sources
 
 from programs import sanitized
