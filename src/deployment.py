@@ -1,29 +1,31 @@
-"""The half of a run's API that takes it to a board: export, firmware and validation."""
+"""The half of a run's API that takes it to a board: export, firmware, loading and validation."""
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from augpitn import firmware
 from augpitn.boards.build import Toolchain
 from augpitn.boards.description import find_board
 from augpitn.boards.flash import Programmer
-from augpitn.boards.image import Image
 from augpitn.core.defaults import DEFAULT_BAUD, DEFAULT_NAME
 from augpitn.core.errors import AugpitnError, DeviceError, require_choice
 from augpitn.core.progress import Progress, quiet
 from augpitn.device_sim.faults import Faults
 from augpitn.device_sim.simulator import Simulator
-from augpitn.export.folder import ExportSummary, Route, open_export
+from augpitn.endpoint import Endpoint
+from augpitn.export.folder import Export, ExportSummary, Route, open_export
 from augpitn.export.quantize import Precision
+from augpitn.firmware import Build, Firmware, Flashed
 from augpitn.firmware_bridge.attempts import save_attempt
 from augpitn.firmware_bridge.device import Device
+from augpitn.firmware_bridge.loading import Loaded
 from augpitn.firmware_bridge.parity import check_parity
-from augpitn.firmware_bridge.protocol import device_sources
 from augpitn.firmware_bridge.validation import Gate, Validation, unfinished
 from augpitn.firmware_bridge.wire import Trace
+from augpitn.run_loader import load_run
 from augpitn.runs.store import open_run
 from augpitn.source import Source, StrPath
 
@@ -41,18 +43,22 @@ class Deployment:
     def export(
         self, precision: Precision = "int8", via: Route = "direct", name: str = DEFAULT_NAME
     ) -> ExportSummary:
-        """Write `export/`: TFLite, ONNX and the C library, whose symbols start `augpitn_NAME`."""
+        """Write `export/`: TFLite, ONNX, `model.bin`, and C whose symbols start `augpitn_NAME`."""
         from augpitn.export.exporter import export_run
 
         require_choice("--precision", precision, Precision)
         require_choice("--via", via, Route)
         # The matrices are small, and sums on one thread are the same on every run.
         with threadpool_limits(1):
-            return export_run(self.stored, precision, via, name, device_sources()).summary
+            return export_run(self.stored, precision, via, name).summary
 
-    def build(self, board: str | Path, toolchain: Toolchain = "zig") -> firmware.Build:
+    def firmware(self, loading: bool = True) -> Firmware:
+        """With this run compiled in."""
+        return Firmware.of_export(open_export(self.stored), loading)
+
+    def build(self, board: str | Path, toolchain: Toolchain = "zig") -> Build:
         """Write the board's images to `firmware/`."""
-        return firmware.build(open_export(self.stored), find_board(board), toolchain)
+        return self.firmware().build(board, toolchain)
 
     def flash(
         self,
@@ -60,11 +66,9 @@ class Deployment:
         programmer: Programmer = Programmer(),
         port: str | None = None,
         toolchain: Toolchain = "zig",
-    ) -> firmware.Flashed:
+    ) -> Flashed:
         """Build, write to the board, and ask it over its serial port which model it now holds."""
-        return firmware.flash(
-            open_export(self.stored), find_board(board), programmer, port, toolchain
-        )
+        return self.firmware().flash(board, programmer, port, toolchain)
 
     def simulate(
         self,
@@ -72,14 +76,17 @@ class Deployment:
         image: StrPath | None = None,
         faults: Faults = Faults(),
         tcp: bool = False,
+        play: StrPath | Source | None = None,
+        speed: float = 1.0,
     ) -> Simulator:
-        """Start the firmware, or the ELF `image`, in an emulator. Use it in a `with` block."""
-        described = find_board(board)
-        if image:
-            return Simulator(described, Image.read(Path(image), described.chip), faults, tcp)
-        return Simulator(
-            described, firmware.image_of(open_export(self.stored), described), faults, tcp
-        )
+        """See `Firmware.simulate`."""
+        return self.firmware().simulate(board, image, faults, tcp, play, speed)
+
+    def load(
+        self, port: str | None = None, baud: int = DEFAULT_BAUD, progress: Progress = quiet
+    ) -> Loaded:
+        """Send the export to a running firmware, and read its identity back."""
+        return load_run(self.folder, port, baud, progress)
 
     def connect(
         self,
@@ -90,8 +97,7 @@ class Deployment:
         trace: Trace | None = None,
     ) -> AbstractContextManager[Device]:
         """A device that holds this run's export. Any other is refused."""
-        endpoint = firmware.Endpoint.of(find_board(sim) if sim else None, port, baud, trace)
-        return endpoint.connect(open_export(self.stored))
+        return _connect(Endpoint.of(sim, port, baud, trace), open_export(self.stored))
 
     def validate(
         self,
@@ -102,28 +108,35 @@ class Deployment:
         device: Device | None = None,
         baud: int = DEFAULT_BAUD,
         gate: Gate = Gate(),
+        calibrate: StrPath | None = None,
         trace: Trace | None = None,
         progress: Progress = quiet,
     ) -> Validation:
         """Stream a recording through a simulator, a port or an open device, and save to `checks/`.
 
+        `calibrate` is a file of cuff readings, each of which is handed over at its time.
         A failed check or a failed link raises nothing: see `passed` and `error`.
         """
         export = open_export(self.stored)
         if device and device.export.summary.identity != export.summary.identity:
             raise DeviceError(f"{device.port} holds another model than {self.folder}")
-        if device:
-            connection: AbstractContextManager[Device] = nullcontext(device)
-            description = device.port
-        else:
-            endpoint = firmware.Endpoint.of(find_board(sim) if sim else None, port, baud, trace)
-            connection, description = endpoint.connect(export), str(endpoint)
-        beats = Source.of(recording).read(self.stored.model)
-        begun = Validation.begun(description, export.summary.identity, beats.name)
+        endpoint = None if device else Endpoint.of(sim, port, baud, trace)
+        description = device.port if device else str(endpoint)
+        streamed = Source.of(recording).read(self.stored.model)
+        readings = streamed.read_cuff(Path(calibrate)) if calibrate else None
+        excerpt = self.stored.excerpt.beats
+        typical = (excerpt[excerpt.usable] if excerpt.usable.any() else excerpt).values[-1]
+
+        # From here on, however it ends, an earlier pass no longer stands.
+        begun = Validation.begun(description, export.summary.identity, streamed.name)
         save_attempt(self.stored, begun)
         try:
             begun = begun.model_copy(update={"export_sha256": export.digest})
-            validation, table = check_parity(connection, begun, export, beats, gate, progress)
+            connection = _connect(endpoint, export) if endpoint else nullcontext(device)
+            validation, table = check_parity(
+                connection,  # type: ignore[arg-type]
+                *(begun, export, streamed, typical, gate, readings, progress),
+            )
         except AugpitnError as error:
             save_attempt(self.stored, begun.ended([unfinished(error)], error=str(error)))
             raise
@@ -135,3 +148,8 @@ class Deployment:
         from augpitn.bench import bench_run
 
         return bench_run(self.stored, find_board(board), toolchain)
+
+
+def _connect(endpoint: Endpoint, export: Export) -> AbstractContextManager[Device]:
+    firmware = Firmware.of_export(export) if endpoint.sim else None
+    return endpoint.open(partial(Device, export=export), firmware)

@@ -1,18 +1,28 @@
 """`augpitn build`."""
 
-import augpitn
-from augpitn.cli import options
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from augpitn.cli import device_options, options
 from augpitn.cli.output import print_json, print_table
 
 
 def build(
-    run: options.RunFolder,
     board: options.Board,
+    run: device_options.CompiledIn = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default firmware/BOARD, in the run if any.")
+    ] = None,
+    no_loading: device_options.NoLoading = False,
     toolchain: options.Toolchain = "zig",
     json: options.Json = False,
 ) -> None:
     """Make a board's firmware image."""
-    built = augpitn.Run(run).build(board, toolchain)
+    from augpitn.firmware import Firmware
+
+    built = Firmware.of(run, not no_loading).build(board, toolchain, out)
     if json:
         return print_json(built)
     sizes = (

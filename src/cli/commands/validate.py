@@ -1,27 +1,33 @@
 """`augpitn validate`."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import augpitn
-from augpitn.cli import options
+from augpitn.cli import device_options, options
 from augpitn.cli.output import fail, note, print_json, progress_bar
 from augpitn.core.defaults import DEFAULT_BAUD, PARITY_MAX_MMHG, PARITY_RMSE_MMHG
-from augpitn.core.errors import CheckError, DeviceError
+from augpitn.core.errors import AugpitnError, CheckError, DeviceError, InputError
 
 
 def validate(
-    run: options.RunFolder,
-    recording: options.Recording,
+    model: device_options.RunOrModel,
+    recording: Annotated[
+        list[Path] | None,
+        Argument(metavar="[RECORDING]", help="For a run: a beat table or a raw waveform."),
+    ] = None,
     sim: Annotated[
         str | None, Option(metavar="BOARD", help="Run the firmware in this board's emulator.")
     ] = None,
     port: options.Port = None,
-    baud: Annotated[
-        int, Option(min=300, max=50_000_000, metavar="N", help="The port's rate.")
-    ] = DEFAULT_BAUD,
+    baud: device_options.Baud = DEFAULT_BAUD,
+    calibrate: Annotated[
+        Path | None, Option(metavar="CUFF.csv", help="Hand over each reading at its time.")
+    ] = None,
     max_rmse: Annotated[
         float, Option(min=0, metavar="MMHG", help="The gate on device against float.")
     ] = PARITY_RMSE_MMHG,
@@ -37,41 +43,64 @@ def validate(
     reference: options.Reference = None,
     json: options.Json = False,
 ) -> None:
-    """Stream a recording through a device, and prove parity."""
-    from augpitn.cli.text.validation import print_validation
+    """Prove that a device gives exactly the host's results, for a run or for any .tflite."""
+    from augpitn.any_model import validate_tflite
+    from augpitn.cli.text.validation import print_network_validation, print_validation
     from augpitn.core.files import write_file
-    from augpitn.firmware_bridge.validation import Check, junit_xml
-    from augpitn.runs.layout import require_safe_output
+    from augpitn.firmware_bridge.validation import Validation, junit_xml
 
-    source = augpitn.Source(recording, signal, rate, reference)
-    if junit:
-        require_safe_output(junit, *source.inputs)
-        # If this run ends early, CI must not read the last one's pass.
-        unfinished = Check(name="validate", passed=False, detail="it did not finish: see its log")
-        write_file(junit, junit_xml([unfinished]))
-    with progress_bar() as progress:
-        validation = augpitn.Run(run).validate(
-            source,
-            sim=sim,
-            port=port,
-            baud=baud,
-            gate=augpitn.Gate(max_rmse, max_error),
-            trace=(lambda way, data: note(f"{way} {data.hex(' ')}")) if trace else None,
-            progress=progress,
+    source = augpitn.Source(recording or [], signal, rate, reference)
+    tracer = (lambda way, data: note(f"{way} {data.hex(' ')}")) if trace else None
+    inputs = (model, *source.inputs, *filter(None, [calibrate]))
+    with _failing_in(junit, inputs), progress_bar() as progress:
+        gate = augpitn.Gate(max_rmse, max_error)
+        is_tflite = model.is_file() or (model.suffix == ".tflite" and not model.exists())
+        if is_tflite and (source != augpitn.Source([]) or calibrate or gate != augpitn.Gate()):
+            raise InputError("a .tflite is tested on random inputs: give only the board or port")
+        validation = (
+            validate_tflite(model, sim=sim, port=port, baud=baud, trace=tracer, progress=progress)
+            if is_tflite
+            else augpitn.Run(model).validate(
+                source,
+                sim=sim,
+                port=port,
+                baud=baud,
+                gate=gate,
+                calibrate=calibrate,
+                trace=tracer,
+                progress=progress,
+            )
         )
     if junit:
         write_file(junit, junit_xml(validation.checks))
+    beats = validation.beats if isinstance(validation, Validation) else 0
     if json:
         print_json(validation)
-    elif validation.beats or not validation.error:
+    elif not isinstance(validation, Validation):
+        print_network_validation(validation)
+    elif beats or not validation.error:
         print_validation(validation)
     if validation.error:
-        kept = (
-            f" ({validation.beats:,} beats are kept in {run / 'checks'})"
-            if validation.beats
-            else ""
-        )
+        kept = f" ({beats:,} beats are kept in {model / 'checks'})" if beats else ""
         fail(DeviceError(validation.error + kept), json_printed=json)
     for check in validation.checks:
         if not check.passed:
             fail(CheckError(f"{check.name}: {check.detail}"), json_printed=json)
+
+
+@contextmanager
+def _failing_in(junit: Path | None, inputs: Sequence[Path]) -> Iterator[None]:
+    """If the command ends early, CI reads why, and not the last one's pass."""
+    from augpitn.core.files import write_file
+    from augpitn.firmware_bridge.validation import junit_xml, unfinished
+    from augpitn.runs.layout import require_safe_output
+
+    if junit:
+        require_safe_output(junit, *inputs)
+        write_file(junit, junit_xml([unfinished()]))
+    try:
+        yield
+    except (AugpitnError, OSError) as error:
+        if junit:
+            write_file(junit, junit_xml([unfinished(error)]))
+        raise

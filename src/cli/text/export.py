@@ -6,7 +6,7 @@ from augpitn.export.folder import ExportSummary
 
 def print_export(summary: ExportSummary) -> None:
     print(
-        f"{summary.precision} against float, on {summary.checked_beats:,} beats not used for "
+        f"{summary.precision} against float, on {summary.checked_beats:,} inputs not used for "
         f"calibration ({summary.saturated_beats} flagged as saturated):\n"
     )
     print_table(
@@ -25,6 +25,7 @@ def print_export(summary: ExportSummary) -> None:
             ("layer", "RMS error, steps", "% of its RMS"),
             [tuple(dict(e).values()) for e in summary.layers],
         )
+    print(f"model.bin has {summary.model_bytes:,} bytes, for a firmware of shape {summary.shape}.")
     print(f"Operators: {', '.join(summary.operators)}.")
     print("The float graph, model_float.tflite and model.onnx match training's golden outputs.")
     if arena := summary.tflite_micro_arena_bytes:

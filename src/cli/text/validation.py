@@ -1,7 +1,10 @@
 """The verdict on a device, as text."""
 
+from collections.abc import Iterable
+
 from augpitn.cli.text.accuracy import print_scores
-from augpitn.firmware_bridge.validation import Validation
+from augpitn.firmware_bridge.network_parity import NetworkValidation
+from augpitn.firmware_bridge.validation import Check, Validation
 
 
 def print_validation(validation: Validation) -> None:
@@ -9,8 +12,9 @@ def print_validation(validation: Validation) -> None:
         f"Streamed {validation.beats:,} beats through {validation.device}; "
         f"{validation.flagged_beats:,} are flagged.\n"
     )
-    for check in validation.checks:
-        print(f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.detail}")
+    _print_checks(validation.checks)
+    if validation.cuff_readings:
+        print(f"\nCuff readings handed to the device: {validation.cuff_readings}.")
     if validation.accuracy:
         print(
             "\nDevice against the reference pressure, on unflagged beats that training may "
@@ -29,3 +33,17 @@ def print_validation(validation: Validation) -> None:
             f"The link needed {validation.retries:,} retries, and {validation.replays} replays "
             "after a reset."
         )
+
+
+def print_network_validation(validation: NetworkValidation) -> None:
+    if validation.cases:
+        print(
+            f"Compared {validation.layers} layers on each of {validation.cases} inputs, in "
+            f"{validation.device}.\n"
+        )
+        _print_checks(validation.checks)
+
+
+def _print_checks(checks: Iterable[Check]) -> None:
+    for check in checks:
+        print(f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.detail}")

@@ -1,0 +1,25 @@
+"""`augpitn load`."""
+
+from augpitn.cli import device_options, options
+from augpitn.cli.output import print_json, progress_bar
+from augpitn.core.defaults import DEFAULT_BAUD
+
+
+def load(
+    run: options.RunFolder,
+    port: options.Port = None,
+    baud: device_options.Baud = DEFAULT_BAUD,
+    json: options.Json = False,
+) -> None:
+    """Send a person's model to a board that has the firmware."""
+    from augpitn.run_loader import load_run
+
+    with progress_bar() as progress:
+        loaded = load_run(run, port, baud, progress)
+    if json:
+        print_json(loaded)
+    else:
+        print(
+            f"Loaded {loaded.model_bytes:,} bytes: {loaded.port} now reports model "
+            f"{loaded.identity}, with no calibration."
+        )
