@@ -38,9 +38,9 @@ class Detections:
     """One row per beat, as the device reports it."""
 
     trial: Ints
-    """The segment that holds the beat."""
+    """The trial that holds the beat."""
     foot: Ints
-    """The sample of that segment at which the beat begins."""
+    """The sample of that trial at which the beat begins."""
     flags: Ints
     values: Ints
     """Three features and then the waveform, in counts."""
@@ -100,13 +100,13 @@ def resolution(sensor: Sensor) -> Floats:
     return np.array([height, *rates, *[height] * setting(sensor, "window")])
 
 
-def detect(segments: Sequence[Ints], sensor: Sensor) -> Detections:
-    """The beats that a device finds when each segment is pushed after a reset."""
+def detect(trials: Sequence[Ints], sensor: Sensor) -> Detections:
+    """The beats that a device finds when each trial is pushed after a reset."""
     config = config_words(sensor)
     width = 2 + FEATURE_COUNT + setting(sensor, "window")
     found = []
-    for segment in segments:
-        samples = np.ascontiguousarray(segment, np.int32)
+    for counts in trials:
+        samples = np.ascontiguousarray(counts, np.int32)
         room = int(len(samples) / sensor.rate_hz * _MOST_BEATS_PER_SECOND) + 1
         rows = np.empty((room, width), np.int32)
         found.append(rows[: _library().augpitn_detect(config, samples, len(samples), rows, room)])

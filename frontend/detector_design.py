@@ -59,7 +59,7 @@ _NO_LIMIT = int(np.iinfo(np.int32).max)
 
 
 def design(
-    segments: Sequence[Ints],
+    trials: Sequence[Ints],
     rate_hz: float,
     *,
     signal: str = "signal",
@@ -72,14 +72,14 @@ def design(
     blank = Sensor(
         signal=signal, rate_hz=rate_hz, units_per_count=units_per_count, unit=unit, detector={}
     )
-    found = survey(segments, rate_hz, is_derivative)
+    found = survey(trials, rate_hz, is_derivative)
     best, best_share = _attempt(
-        segments, blank, _INTEGRATING if is_derivative else _FILTERS[0], found, polarity
+        trials, blank, _INTEGRATING if is_derivative else _FILTERS[0], found, polarity
     )
     for band in () if is_derivative else (*_FILTERS[1:], _LAST_RESORT):
         if best_share >= (_TOO_FEW_CLEAN if band is _LAST_RESORT else _ENOUGH_CLEAN):
             break
-        sensor, share = _attempt(segments, blank, band, found, polarity)
+        sensor, share = _attempt(trials, blank, band, found, polarity)
         if share > best_share + _CLEARLY_MORE_CLEAN:
             best, best_share = sensor, share
     return best
@@ -91,13 +91,13 @@ def has_pulse(sensor: Sensor) -> bool:
 
 
 def _attempt(
-    segments: Sequence[Ints], blank: Sensor, band: _Filter, found: Survey, polarity: int | None
+    trials: Sequence[Ints], blank: Sensor, band: _Filter, found: Survey, polarity: int | None
 ) -> tuple[Sensor, float]:
     """The sensor with one filter, and the share of its beats that are clean."""
     polarity = polarity or (1 if found.asymmetry >= 0 else -1)
     draft = _with(blank, **_draft(blank.rate_hz, band, found, polarity))
-    draft = _without_dicrotic_waves(segments, draft)
-    beats = detect(segments, draft)
+    draft = _without_dicrotic_waves(trials, draft)
+    beats = detect(trials, draft)
     leakage = _HUM_LEAKAGE * found.roughness * sensor_gain(draft)
     clean = (beats.flags == 0) & (beats.values[:, 0] > leakage)
     is_proven = bytes([True]) * _PROOF_OF_PULSE in clean.tobytes()
@@ -105,14 +105,14 @@ def _attempt(
     return _with(draft, **limits), float(clean.mean()) if is_proven else 0.0
 
 
-def _without_dicrotic_waves(segments: Sequence[Ints], draft: Sensor) -> Sensor:
+def _without_dicrotic_waves(trials: Sequence[Ints], draft: Sensor) -> Sensor:
     """Finds out how tall the dicrotic wave is, and how soon after its beat it comes."""
-    lengths_s, clean_s = _lengths_s(segments, draft)
+    lengths_s, clean_s = _lengths_s(trials, draft)
     if len(lengths_s) and np.mean(lengths_s < _DICROTIC_S) > 0.1:
         # Dropping each beat that is a little lower than the last wrecks a fast rhythm. If it
         # leaves a slower one that is as steady, those were not beats.
         strict = _with(draft, dicrotic_drop=_SLIGHT_DROP)
-        fewer_s, strict_clean_s = _lengths_s(segments, strict)
+        fewer_s, strict_clean_s = _lengths_s(trials, strict)
         if len(fewer_s) < 0.9 * len(lengths_s) and strict_clean_s.sum() > 0.85 * clean_s.sum():
             draft, clean_s = strict, strict_clean_s
     if not len(clean_s):
@@ -121,9 +121,9 @@ def _without_dicrotic_waves(segments: Sequence[Ints], draft: Sensor) -> Sensor:
     return _with(draft, dicrotic_time=round(latest_s * setting(draft, "second")))
 
 
-def _lengths_s(segments: Sequence[Ints], sensor: Sensor) -> tuple[Floats, Floats]:
+def _lengths_s(trials: Sequence[Ints], sensor: Sensor) -> tuple[Floats, Floats]:
     """Of every beat, and of the clean ones."""
-    beats = detect(segments, sensor)
+    beats = detect(trials, sensor)
     lengths_s = 60 * COUNTS_PER_BPM / beats.values[:, 2]
     return lengths_s, lengths_s[beats.flags == 0]
 

@@ -37,9 +37,9 @@ class Survey:
     """The longest that the signal holds one value without being clipped."""
 
 
-def survey(segments: Sequence[Floats | Ints], rate_hz: float, integrate: bool = False) -> Survey:
+def survey(trials: Sequence[Floats | Ints], rate_hz: float, integrate: bool = False) -> Survey:
     """With `integrate`, the samples are the pulse's slope, as in dZ/dt."""
-    excerpts = _excerpts(segments, rate_hz)
+    excerpts = _excerpts(trials, rate_hz)
     if not len(excerpts):
         return Survey(False, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     pulse = _band_pass(excerpts.cumsum(axis=1) / rate_hz if integrate else excerpts, rate_hz)
@@ -61,13 +61,13 @@ def survey(segments: Sequence[Floats | Ints], rate_hz: float, integrate: bool = 
     )
 
 
-def _excerpts(segments: Sequence[Floats | Ints], rate_hz: float) -> Floats:
-    """Stretches of equal length, spread over the whole recording, in which the signal moves."""
-    size = min(round(_EXCERPT_S * rate_hz), max(map(len, segments), default=0))
+def _excerpts(trials: Sequence[Floats | Ints], rate_hz: float) -> Floats:
+    """Pieces of equal length, spread over the whole recording, in which the signal moves."""
+    size = min(round(_EXCERPT_S * rate_hz), max(map(len, trials), default=0))
     if size < 2 * rate_hz:
         return np.empty((0, 0))
     pieces = [
-        part[at : at + size] for part in segments for at in range(0, len(part) - size + 1, size)
+        part[at : at + size] for part in trials for at in range(0, len(part) - size + 1, size)
     ]
     pieces = [piece for piece in pieces if piece.min() < piece.max()]
     return np.array(pieces[:: len(pieces) // _MOST_EXCERPTS + 1], float)

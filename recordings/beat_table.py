@@ -45,7 +45,7 @@ def read_beat_table(table: Table, notes: list[str]) -> Beats:
         values=values,
         pressure_mmhg=pressures,
         flags=_flags(table),
-        time_s=read_times(table, time) * (seconds_per_unit(time) or 1) if time else None,
+        time_s=read_times(table, time) * (seconds_per_unit(table, time) or 1) if time else None,
         reading=numbered(_readings(table, pressures)) if pressures else None,
     )
 

@@ -1,34 +1,37 @@
 """When each row was recorded, and from that the sample rate."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.errors import InputError
-from augpitn.recordings.table import TIME_OF_DAY_UNIT, Column, Table, names
+from augpitn.recordings.table import Column, Table, names
 
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 32, 2000
 # Rates that differ by less than this are one rate, measured by two clocks.
 RATE_TOLERANCE = 0.002
 
-_TIME_KEY = (
-    r"t|ts|s|secs?|seconds|ms|millis(econds)?|micros|zeit|temps|tiempo|elapsed|date|epoch"
-    r"|(date|elapsed|rel|relative|unix|epoch|sample|beat)?time(stamps?)?(ms|s|sec|us)?"
+TIME_KEY = (
+    r"t|ts|s|secs?|seconds|ms|millis(econds)?|micros|minutes|zeit|temps|tiempo|elapsed|date|epoch"
+    r"|(date|elapsed|rel|relative|unix|epoch|sample|beat)?time(r|stamps?)?(ms|s|sec|us)?"
 )
+_DATE_KEY = r"(measurement)?(date|day)|datum|fecha"
 _SECONDS_PER_UNIT = {
-    **dict.fromkeys(("s", "sec", "secs", "seconds", TIME_OF_DAY_UNIT), 1.0),
-    **dict.fromkeys(("ms", "msec", "msecs", "millis", "milliseconds", "timems"), 1e-3),
-    **dict.fromkeys(("us", "micros", "microseconds", "timeus"), 1e-6),
-    **dict.fromkeys(("min", "minutes"), 60.0),
-    "ns": 1e-9,
+    r"s|secs?|seconds?": 1.0,
+    r"ms|msecs?|milli(s|secs?|seconds?)|.*time(r|stamp)?ms": 1e-3,
+    r"us|usecs?|micro(s|secs?|seconds?)|.*time(r|stamp)?us": 1e-6,
+    r"ns|nsecs?|nanoseconds?": 1e-9,
+    r"mins?|minutes?": 60.0,
+    r"h|hrs?|hours?": 3600.0,
 }
 _LIKELY_UNITS_S = (1.0, 1e-3, 1e-6, 1e-9)
 _LONGEST_JITTER_S = 0.1
 # No count of samples gets this high, and the milliseconds since 1970 do.
 _EPOCH_MS = 1e11
-_DAY_S = 86_400
+DAY_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -58,38 +61,50 @@ def seconds_between(start: pd.Timestamp | None, end: pd.Timestamp | None) -> flo
     return (end - start).total_seconds()
 
 
-def time_column(table: Table) -> Column | None:
-    """The column headed as a time or holding dates, or in a file with no headings, a ramp."""
-    found = [
-        column
-        for column in table.columns
-        if (column in table.matching(_TIME_KEY) or _has_clock_format(column))
-        and not np.isnan(column.numbers).all()
-    ]
+def time_column(table: Table, needs_date: bool = False) -> Column | None:
+    """The column headed as a time or holding dates, or in a file with no headings, a ramp.
+
+    A date beside a time of day joins it. One that is not understood is refused if `needs_date`.
+    """
+    named = table.matching(TIME_KEY)
+    found = [c for c in table.columns if c in named or c.origin is not None or c.colons]
+    found = [column for column in found if not np.isnan(column.numbers).all()]
+    days = [c for c in found if c.origin is not None and not np.nansum(c.numbers % DAY_S)]
+    hours = next((column for column in found if column.colons in ("hours", "doubtful")), None)
+    if hours and days and days[0].origin is not None:
+        numbers = table.numbers(days[0]) + hours.numbers
+        return replace(hours, numbers=numbers, origin=days[0].origin.normalize(), colons=None)
+    for column in table.matching(_DATE_KEY) if hours and needs_date else [] if found else named:
+        if not column.is_blank and column.origin is None and not column.colons:
+            raise InputError(
+                f"{table.path}: {column.name} is not understood, or its day cannot be told from "
+                "its month: use seconds, or ISO 8601 dates such as 2024-05-01"
+            )
     first = table.columns[0]
     if not found and len(table.columns) > 1 and not first.is_named and first.is_ramp:
         return first
-    if not found and (named := table.matching(_TIME_KEY)) and not named[0].text.empty:
-        row, cell = next(iter(named[0].text.items()))
-        raise table.error(
-            int(str(row)), f"the time {cell!r} is not understood: use seconds, or ISO 8601 dates"
-        )
-    # A date may stand beside the time of day.
-    return max(found, key=lambda column: column.is_ramp, default=None)
+    return max(found, key=lambda column: (column.is_ramp, column not in days), default=None)
 
 
-def seconds_per_unit(column: Column) -> float | None:
+def seconds_per_unit(table: Table, column: Column) -> float | None:
     """What the heading or the format says, if anything."""
-    if column.origin is not None:
+    if column.origin is not None or column.colons:
         return 1.0
-    return _SECONDS_PER_UNIT.get(column.unit or column.key)
+    for pattern, seconds in _SECONDS_PER_UNIT.items():
+        if re.fullmatch(pattern, column.unit or column.key):
+            return seconds
+    if column.unit not in ("", "unix", "epoch", "utc"):
+        raise InputError(
+            f"{table.path}: the unit of {column.name} is not understood: use s, ms, us, min or h"
+        )
+    return None
 
 
 def read_times(table: Table, column: Column) -> Floats:
     """In the column's own unit, with a time of day carried on past midnight."""
     times = table.numbers(column)
-    if column.unit == TIME_OF_DAY_UNIT:
-        return times + _DAY_S * np.cumsum(np.diff(times, prepend=times[0]) < -_DAY_S / 2)
+    if column.colons in ("hours", "doubtful"):
+        return times + DAY_S * np.cumsum(np.diff(times, prepend=times[0]) < -DAY_S / 2)
     return times
 
 
@@ -102,7 +117,13 @@ def read_clock(table: Table, signal: Column, rate_hz: float | None) -> Clock:
         clock = _count(table, len(signal.numbers), stated_hz)
     else:
         raise InputError(
-            f"{table.path} has no time column (it has {names(table.columns)}): pass --rate HZ"
+            f"{table.path} has no time column and no rate for {signal.name} "
+            f"(it has {names(table.columns)}): pass --rate HZ"
+        )
+    if signal.rate_hz and not np.isclose(signal.rate_hz, clock.rate_hz, rtol=10 * RATE_TOLERANCE):
+        raise InputError(
+            f"{table.path} states {signal.rate_hz:g} Hz, and its times give {clock.rate_hz:g} Hz: "
+            "remove the one that is wrong"
         )
     if rate_hz and not np.isclose(rate_hz, clock.rate_hz, rtol=10 * RATE_TOLERANCE):
         raise InputError(
@@ -115,10 +136,6 @@ def read_clock(table: Table, signal: Column, rate_hz: float | None) -> Clock:
             f"the rate must be {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz"
         )
     return clock
-
-
-def _has_clock_format(column: Column) -> bool:
-    return column.origin is not None or column.unit == TIME_OF_DAY_UNIT
 
 
 def _is_supported(rate_hz: float) -> bool:
@@ -150,7 +167,7 @@ def _measure(table: Table, column: Column, stated_hz: float | None) -> Clock:
         steps = np.trim_zeros(np.trim_zeros(steps)[1:], "b")
     typical, long = np.quantile(steps[steps > 0][:1_000_000], [0.5, 0.99])
     step = steps.mean(where=np.abs(steps) <= 4 * typical)
-    unit_s = seconds_per_unit(column)
+    unit_s = seconds_per_unit(table, column)
     if unit_s is None and typical == 1 and (steps != 0).all() and times[0] < _EPOCH_MS:
         if not stated_hz:
             raise InputError(

@@ -28,10 +28,10 @@ _CLEAR_ASYMMETRY = 0.3
 
 def default_units_per_count(waveform: Waveform) -> float:
     """One for whole numbers. Otherwise a power of ten that keeps the pulse's resolution."""
-    if not (stretches := waveform.samples):
+    if not (trials := waveform.samples):
         return 1.0
-    level = max(float(np.median(np.abs(part[:: len(part) // 10_000 + 1]))) for part in stretches)
-    heads = np.concatenate([part[:10_000] for part in stretches])
+    level = max(float(np.median(np.abs(part[:: len(part) // 10_000 + 1]))) for part in trials)
+    heads = np.concatenate([part[:10_000] for part in trials])
     # Bridged holes are not whole, and they are few.
     if np.mean(heads == np.rint(heads)) > 0.95 and level <= _INT32.max:
         return 1.0

@@ -1,9 +1,12 @@
 """Opens a file of any supported format as a table."""
 
+import gzip
+import io
 import json
-import re
 import warnings
+import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,47 +14,63 @@ import numpy as np
 import pandas as pd
 
 from augpitn.core.errors import InputError
-from augpitn.recordings.cells import ColumnBuilder
+from augpitn.recordings.arrays import table_of
 from augpitn.recordings.delimited import read_delimited
 from augpitn.recordings.folders import wfdb_header
-from augpitn.recordings.pickles import GZIP_MAGIC, PICKLE_MAGIC, read_pickled_frame
-from augpitn.recordings.table import Column, Table, check_size, split_name
+from augpitn.recordings.pickles import read_pickled_frame
+from augpitn.recordings.table import Column, Table, check_size
 
-_RATE_KEY = re.compile(r"(fs|sr|sfreq|(sampl(e|ing))?(rate|freq(uency)?))(hz)?")
+_GZIP, _PICKLE, _ZIP = b"\x1f\x8b", b"\x80", b"PK\x03\x04"
+_UNSUPPORTED = {
+    b"PAR1": "Parquet",
+    b"ARROW1": "Feather",
+    b"\x89HDF": "HDF5",
+    b"MATLAB 7.3": "HDF5 (MATLAB 7.3; `save -v7` is read)",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xlsx is read)",
+    b"SQLite format": "an SQLite database",
+    _ZIP: "a zip archive",
+}
+_EDF_RECORD_COUNT = slice(236, 244)
 
 
-def read_table(path: Path) -> Table:
-    """Read a file by its suffix, or as delimited text."""
+def read_table(path: Path, notes: list[str] | None = None) -> Table:
+    """Read a file by its suffix, or as delimited text. What was left out is added to `notes`."""
     path = wfdb_header(path) or path
     try:
         table = _read(path)
     except FileNotFoundError as error:
         raise InputError(f"{error.filename or path} does not exist: check the path") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}): check the file") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read ({cause}): check the file") from None
     if all(column.is_blank for column in table.columns):
         raise InputError(f"{path} holds no numbers: check that the export finished")
     check_size(path, max(len(column.numbers) for column in table.columns))
+    if notes is not None:
+        notes += table.notes
     return table
 
 
 def _read(path: Path) -> Table:
     suffix = path.suffix.lower()
     with path.open("rb") as file:
-        magic = file.read(2)
+        magic = file.read(16)
+    for signature, kind in _UNSUPPORTED.items():
+        if magic.startswith(signature) and not (signature == _ZIP and suffix in (".npz", ".xlsx")):
+            raise InputError(f"{path} is {kind}, which is not supported: save the table as CSV")
     if suffix in _LIBRARY_FORMATS:
         return _read_with_library(path, *_LIBRARY_FORMATS[suffix])
-    if suffix in (".xls", ".xlsx", ".ods", ".mat", ".zip") or path.name.endswith(".csv.gz"):
-        raise InputError(f"{path} is in a format that is not supported: save it as plain CSV")
-    if magic.startswith((GZIP_MAGIC, PICKLE_MAGIC)):
-        return Table(path, _columns(read_pickled_frame(path, compressed=magic == GZIP_MAGIC)))
-    return read_delimited(path)
+    with gzip.open(path) if magic.startswith(_GZIP) else path.open("rb") as stream:
+        if stream.peek(1).startswith(_PICKLE):
+            return table_of(path, dict(read_pickled_frame(path, stream).items()))
+        return read_delimited(path, io.TextIOWrapper(stream, "utf-8-sig", "replace"))
 
 
-def _read_with_library(path: Path, kind: str, read: Callable[[Path], tuple[Column, ...]]) -> Table:
+def _read_with_library(path: Path, kind: str, read: Callable[[Path], Table]) -> Table:
     try:
-        return Table(path, read(path))
-    except FileNotFoundError:
+        with warnings.catch_warnings(action="ignore"):
+            return read(path)
+    except (FileNotFoundError, InputError):
         raise
     except Exception as error:  # Each library has its own ways to fail on a damaged file.
         cause = " ".join(str(error).split())[:120]
@@ -62,7 +81,7 @@ def _channel(name: str, unit: str, samples: Any, rate_hz: float) -> Column:
     return Column(f"{name} ({unit})" if unit else name, np.asarray(samples, float), rate_hz=rate_hz)
 
 
-def _read_wfdb(path: Path) -> tuple[Column, ...]:
+def _read_wfdb(path: Path) -> Table:
     import wfdb
 
     record = wfdb.read_record(path.absolute(), layout="expanded")
@@ -72,78 +91,68 @@ def _read_wfdb(path: Path) -> tuple[Column, ...]:
         record.signals.samples_per_frame,
         strict=True,
     )
-    return tuple(
-        _channel(signal.name, signal.units, samples, record.metadata.fs * per_frame)
-        for signal, samples, per_frame in signals
-    )
+    rate_hz = record.metadata.fs
+    return Table(path, tuple(_channel(s.name, s.units, x, rate_hz * n) for s, x, n in signals))
 
 
-def _read_edf(path: Path) -> tuple[Column, ...]:
+def _read_edf(path: Path) -> Table:
     import edfio
 
-    with warnings.catch_warnings(action="error"):
-        edf = edfio.read_bdf(path) if path.suffix.lower() == ".bdf" else edfio.read_edf(path)
-    if not edf.is_continuous:
+    edf = edfio.read_bdf(path) if path.suffix.lower() == ".bdf" else edfio.read_edf(path)
+    if edf.reserved.endswith("+D") and not edf.is_continuous:
         raise ValueError("it is discontinuous, and each part needs a file of its own")
-    return tuple(
-        _channel(signal.label, signal.physical_dimension, signal.data, signal.sampling_frequency)
-        for signal in edf.signals
-    )
+    # edfio replaces the header's count by what fits in the file, trailing bytes included.
+    with path.open("rb") as file:
+        stated = int(file.read(_EDF_RECORD_COUNT.stop)[_EDF_RECORD_COUNT])
+    records = stated if stated > 0 else edf.num_data_records
+    channels = []
+    for signal in edf.signals:
+        has_scale = len({*signal.physical_range}) == len({*signal.digital_range}) == 2
+        unit = signal.physical_dimension if has_scale else "uncalibrated"
+        samples = signal.data[: records * signal.samples_per_data_record]
+        channels.append(_channel(signal.label, unit, samples, signal.sampling_frequency))
+    note = f"{path.name}: it is cut short after {edf.num_data_records} of its {records} records"
+    return Table(path, tuple(channels), notes=(note,) * (edf.num_data_records < records))
 
 
-def _read_numpy(path: Path) -> tuple[Column, ...]:
+def _read_numpy(path: Path) -> Table:
     with path.open("rb") as file:
         content = np.load(file, allow_pickle=False)
-        return _columns(dict(content) if isinstance(content, Mapping) else content)
+        return table_of(path, dict(content) if isinstance(content, Mapping) else content)
 
 
-def _read_json(path: Path) -> tuple[Column, ...]:
-    return _columns(json.loads(path.read_bytes()))
+def _read_matlab(path: Path) -> Table:
+    from scipy.io import loadmat
+
+    variables = loadmat(path, simplify_cells=True)
+    if "datastart" in variables:
+        raise ValueError("LabChart has put its channels end to end; its text export is read")
+    return table_of(path, variables)
 
 
-def _read_json_lines(path: Path) -> tuple[Column, ...]:
-    return _columns([json.loads(line) for line in path.read_bytes().splitlines() if line.strip()])
+def _read_workbook(path: Path) -> Table:
+    """The first sheet, as text, because people lay out a sheet as they do a CSV file."""
+    with pd.ExcelFile(path, engine="openpyxl") as book:
+        first, *others = book.sheet_names
+        text = pd.read_excel(book, first, header=None).to_csv(sep="\t", header=False, index=False)
+    table = read_delimited(path, io.StringIO(text, newline=None))
+    note = f"{path.name}: read only its first sheet, {first}"
+    return replace(table, notes=table.notes + (note,) * bool(others))
 
 
-def _columns(content: Any) -> tuple[Column, ...]:
-    """The longest arrays in a nest of mappings, records and matrices, and any rate among them."""
-    leaves = _leaves("", content)
-    rates_hz = [
-        float(value)
-        for name, value in leaves
-        if np.size(value) == 1 and _RATE_KEY.fullmatch(split_name(name)[0])
-    ]
-    longest = max((np.size(value) for _, value in leaves), default=0)
-    return tuple(
-        ColumnBuilder(name or "1").add(pd.Series(value)).build(rates_hz[0] if rates_hz else None)
-        for name, value in leaves
-        if np.size(value) == longest > 1
-    )
+def _read_json_lines(path: Path) -> Table:
+    lines = path.read_bytes().splitlines()
+    return table_of(path, [json.loads(line) for line in lines if line.strip()])
 
 
-def _leaves(name: str, content: Any) -> list[tuple[str, Any]]:
-    if isinstance(content, list) and content and isinstance(content[0], dict):
-        content = pd.DataFrame(content)
-    elif isinstance(content, Mapping) and "0" in content and np.ndim(content["0"]) == 0:
-        content = list(content.values())  # As pandas writes a column.
-    if isinstance(content, Mapping | pd.DataFrame):
-        return [leaf for key, value in content.items() for leaf in _leaves(str(key), value)]
-    array = np.squeeze(np.asarray(content))
-    if array.dtype.names:
-        return [(field, array[field]) for field in array.dtype.names]
-    if array.ndim < 2:
-        return [(name, array)]
-    # There are always more samples than channels, whichever way the matrix lies.
-    channels = array.T if len(array) > array.shape[1] else array
-    return [(f"{name}{number}", channel) for number, channel in enumerate(channels, 1)]
-
-
-_LIBRARY_FORMATS = {
+_LIBRARY_FORMATS: dict[str, tuple[str, Callable[[Path], Table]]] = {
     ".hea": ("WFDB", _read_wfdb),
     ".edf": ("EDF", _read_edf),
     ".bdf": ("BDF", _read_edf),
     ".npy": ("NumPy", _read_numpy),
     ".npz": ("NumPy", _read_numpy),
-    ".json": ("JSON", _read_json),
+    ".mat": ("MATLAB", _read_matlab),
+    ".xlsx": ("Excel", _read_workbook),
+    ".json": ("JSON", lambda path: table_of(path, json.loads(path.read_bytes()))),
     ".jsonl": ("JSON Lines", _read_json_lines),
 }

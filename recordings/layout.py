@@ -1,21 +1,23 @@
-"""Where the table is in a text file, and how it is punctuated, judged from the first lines."""
+"""Where the table is in a text file of no known instrument, judged from the first lines."""
 
 import csv
-import json
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from augpitn.core.errors import InputError
-from augpitn.recordings.cells import grouped_digits
+from augpitn.recordings.cells import DATE, UNIT, grouped_digits
 
 COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//|```)")
 WHITESPACE = r"\s+"
 
 _DELIMITERS = ("\t", ";", "|", ",")
-_VALUE = re.compile(r"[-+−]?\.?\d[\d.,:/'\u2019\sTZ+eE-]*|-?(nan|inf)|NaN")
-_UNIT = re.compile(r"[(\[].*[)\]]|[mu]?s|sec|seconds|mm ?hg|kpa|[mk]?(ohms?|Ω)|[mu]?v|-|", re.I)
+_VALUE = re.compile(
+    rf"[-+−]?\.?\d[\d.,:/'\u2019\sTZ+eE-]*({UNIT}|(?i:[ap]m))?|{DATE}.*|-?(nan|inf)|NaN"
+)
+_UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[hms]+(:[ms]+)+|-|")
 # A preamble may hold rows of numbers too, but not this many on end.
 _BODY_ROWS = 6
 
@@ -23,17 +25,19 @@ _BODY_ROWS = 6
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
-    decimal: str
     first_line: int
     """The number of lines above the first row of data."""
-    names: tuple[str, ...]
+    names: Sequence[str]
     rate_hz: float | None = None
+    clean: Callable[[str], str] = str
+    """Makes plain rows of some whole lines, and keeps their number."""
+    aliases: Sequence[str] = ()
 
 
 def split(line: str, delimiter: str) -> list[str]:
     """The cells of a line, up to the last that holds something."""
     if delimiter == WHITESPACE:
-        return line.split()
+        return re.findall(r"[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?|\S+", line)
     cells = [
         c.strip() for c in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     ]
@@ -55,12 +59,12 @@ def find_layout(path: Path, lines: list[str]) -> Layout:
     body = [cells for n, cells in data.items() if n >= first]
     above = [split(COMMENT.sub("", lines[n], 1) or " ", delimiter) for n in rows if n < first]
     if delimiter == "," and _is_one_column_with_decimal_commas(above, body):
-        return Layout(";", ",", first, (above[-1][0],))
-    stated, rate_hz = _opensignals_header(lines)
-    headings = stated or _headings(above, usual_width)
+        return Layout(";", first, above[-1], clean=lambda text: text.replace(",", "."))
+    headings = _headings(above, usual_width)
+    if delimiter == WHITESPACE and len(headings) > usual_width:
+        headings = _spaced_headings(path, lines[:first], usual_width)
     headings += [""] * (max(map(len, body)) - len(headings))
-    names = tuple(name or str(number) for number, name in enumerate(headings, 1))
-    return Layout(delimiter, _decimal_mark(path, body, delimiter), first, names, rate_hz)
+    return Layout(delimiter, first, [name or str(n) for n, name in enumerate(headings, 1)])
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -107,6 +111,22 @@ def _headings(above: list[list[str]], width: int) -> list[str]:
     return []
 
 
+def _spaced_headings(path: Path, above: list[str], width: int) -> list[str]:
+    """Where spaces part the cells, and there are more words than columns."""
+    line = next(line for line in reversed(above) if line.strip())
+    words = COMMENT.sub("", line, 1).strip()
+    with_units = re.sub(rf" ({UNIT})(?= |$)", r" (\1)", words)
+    for headings in (re.split(r"\s\s+", words), split(with_units, WHITESPACE)):
+        if len(headings) == width:
+            return headings
+    if COMMENT.match(line):
+        return []
+    raise InputError(
+        f"{path}: {line[:60]!r} does not name its {width} columns with a word each: "
+        "join a name's words with _, or begin the line with # if it is a title"
+    )
+
+
 def _is_one_column_with_decimal_commas(above: list[list[str]], body: list[list[str]]) -> bool:
     return (
         bool(above)
@@ -115,8 +135,9 @@ def _is_one_column_with_decimal_commas(above: list[list[str]], body: list[list[s
     )
 
 
-def _decimal_mark(path: Path, body: list[list[str]], delimiter: str) -> str:
-    cells = [cell for row in body for cell in row if _VALUE.fullmatch(cell) and ":" not in cell]
+def decimal_mark(path: Path, rows: list[str], delimiter: str) -> str:
+    cells = [cell for row in rows if not COMMENT.match(row) for cell in split(row, delimiter)]
+    cells = [c for c in cells if _VALUE.fullmatch(c) and not re.search(f":|{DATE}", c)]
     for mark, other in (",.", ".,"):
         fraction = re.compile(rf"[^{mark}]*[{mark}][^.,]*")
         thousands = re.compile(grouped_digits(other))
@@ -129,15 +150,3 @@ def _decimal_mark(path: Path, body: list[list[str]], delimiter: str) -> str:
             "save the numbers with a decimal point and no thousands separator"
         )
     return "," if doubtful else "."
-
-
-def _opensignals_header(lines: list[str]) -> tuple[list[str], float | None]:
-    """OpenSignals keeps the column names and the rate as JSON, in a comment."""
-    if len(lines) < 2 or not lines[0].startswith("# OpenSignals"):
-        return [], None
-    try:
-        devices = list(json.loads(lines[1].lstrip("#")).values())
-        headings = [str(name) for device in devices for name in device["column"]]
-        return headings, float(devices[0]["sampling rate"])
-    except (ValueError, LookupError, AttributeError):
-        return [], None

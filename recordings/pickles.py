@@ -5,18 +5,14 @@ pandas names become inert holders of their arguments, so no code in a file is ev
 result does not depend on the pandas version.
 """
 
-import gzip
 import pickle
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from augpitn.core.errors import InputError
-
-GZIP_MAGIC = b"\x1f\x8b"
-PICKLE_MAGIC = b"\x80"
 
 
 class _Held:
@@ -60,11 +56,10 @@ class _AllowListUnpickler(pickle.Unpickler):
         return _ALLOWED[qualified]
 
 
-def read_pickled_frame(path: Path, *, compressed: bool) -> pd.DataFrame:
+def read_pickled_frame(path: Path, file: IO[bytes]) -> pd.DataFrame:
     """The table in a pickle, with the waveform of each beat spread over `x0` to `xN`."""
     try:
-        with gzip.open(path) if compressed else path.open("rb") as file:
-            blocks, (headings, _) = _AllowListUnpickler(file).load().state["_mgr"].arguments
+        blocks, (headings, _) = _AllowListUnpickler(file).load().state["_mgr"].arguments
         names = headings.arguments[1]["data"]
         columns: dict[str, Any] = {}
         for block in blocks:

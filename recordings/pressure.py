@@ -1,6 +1,7 @@
 """Reference pressures: their column names, their units, and the values that a person can have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -21,7 +22,8 @@ _TARGET_KEYS = {
     "map": "(map|mbp|mean(bp|(arterial)?pressure)|(?<=[pt])mean)",
 }
 WAVEFORM_KEY = (
-    r"(abp|art|ibp|bp|(re|fi)b?ap|finapres(bp)?|(arterial|ref|reference)?(bp|(blood)?pressure))\d?"
+    r"(abp|art|ibp|bp|(re|fi)b?ap|finapres(bp)?"
+    r"|(arterial|finger|ref|reference)?(bp|(blood)?pressure))\d?"
 )
 
 _PLAUSIBLE_MMHG = {"sbp": (40, 300), "dbp": (15, 200), "map": (25, 250)}
@@ -31,6 +33,8 @@ _LOWEST_MEDIAN_MMHG = {"sbp": 40, "dbp": 22, "map": 30}
 # No heart gives the same pressures for this many beats on end, or as a rule for that many.
 _HELD_BEATS, _USUALLY_HELD_BEATS = 16, 6
 _LONGEST_DROPOUT_ROWS = 8
+# A monitor that fails now and then does not put this share of its readings out of order.
+_MOST_OUT_OF_ORDER = 0.1
 
 
 def target_columns(table: Table) -> dict[str, Column]:
@@ -63,24 +67,35 @@ def check_units(table: Table, column: Column, target: str, readings_mmhg: Floats
 
 def without_impossible(pressures: Pressures) -> Pressures:
     """Blank the readings that monitors write when they fail: 0, 999, systolic under diastolic."""
-    ordered = np.asarray(True)
-    if "sbp" in pressures and "dbp" in pressures:
-        ordered = ~(pressures["sbp"] <= pressures["dbp"]) | (pressures["sbp"] <= 0)
-    possible = {}
-    for target, readings in pressures.items():
-        low, high = _PLAUSIBLE_MMHG[target]
-        possible[target] = np.where(
-            ordered & (low <= readings) & (readings <= high), readings, np.nan
-        )
-    return possible
+    possible = {
+        target: np.where(np.clip(values, *_PLAUSIBLE_MMHG[target]) == values, values, np.nan)
+        for target, values in pressures.items()
+    }
+    is_disordered = np.any([above for _, _, above in _out_of_order(pressures)] or [False], axis=0)
+    return {target: np.where(is_disordered, np.nan, p) for target, p in possible.items()}
+
+
+def _out_of_order(pressures: Pressures) -> Iterator[tuple[str, str, Mask]]:
+    """Each pair of targets, with the readings in which the lower is not below the higher."""
+    for lower, higher in combinations([t for t in ("dbp", "map", "sbp") if t in pressures], 2):
+        low, high = pressures[lower], pressures[higher]
+        yield lower, higher, (low >= high) & (high > 0) & (low <= _PLAUSIBLE_MMHG["sbp"][1])
 
 
 def read_pressures(table: Table, notes: list[str]) -> Pressures:
     """The table's columns of systolic, diastolic and mean pressure."""
-    stated = {}
-    for target, column in target_columns(table).items():
+    stated, columns = {}, target_columns(table)
+    for target, column in columns.items():
         stated[target] = in_mmhg(table, column)
         check_units(table, column, target, stated[target])
+    for lower, higher, is_above in _out_of_order(stated):
+        both = (stated[lower] > 0) & (stated[higher] > 0)
+        if is_above.sum() > max(_MOST_OUT_OF_ORDER * both.sum(), both.sum() > 1):
+            raise table.error(
+                int(is_above.argmax()),
+                f"{columns[lower].name} is not below {columns[higher].name}, as in "
+                f"{is_above.sum()} of {both.sum()} readings: check whether the two are swapped",
+            )
     possible = without_impossible(stated)
     dropped = sum(int((np.isnan(possible[t]) & ~np.isnan(stated[t])).sum()) for t in stated)
     if dropped:

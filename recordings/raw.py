@@ -8,14 +8,15 @@ from augpitn.core.sensor import Sensor
 from augpitn.frontend.detector import detect, resolution, setting
 from augpitn.frontend.detector_design import design, has_pulse
 from augpitn.recordings import counts
+from augpitn.recordings.alignment import Pulses
 from augpitn.recordings.clock import seconds_between
 from augpitn.recordings.folders import companion
-from augpitn.recordings.labels import Labels, Pulses, label, labels_from
+from augpitn.recordings.labels import Labels, label, labels_from
 from augpitn.recordings.reference import readings_beside
 from augpitn.recordings.table import Table
 from augpitn.recordings.waveform import Waveform, choose_signal, read_waveform, resampled
 
-Segments = tuple[Ints, ...]
+Trials = tuple[Ints, ...]
 
 
 def read_waveforms(
@@ -32,8 +33,8 @@ def read_waveforms(
     converted = [resampled(waveform, common_hz) for waveform in waveforms]
     for before, after in zip(waveforms, converted, strict=True):
         name = before.table.path.name
-        if len(before.stretches) > 1:
-            notes.append(f"{name}: its gaps divide it into {len(before.stretches)} trials")
+        if len(before.trials) > 1:
+            notes.append(f"{name}: its gaps divide it into {len(before.trials)} trials")
         if after is not before:
             notes.append(f"{name}: resampled from {before.clock.rate_hz:g} to {common_hz:g} Hz")
     return converted
@@ -41,15 +42,15 @@ def read_waveforms(
 
 def design_sensor(
     waveforms: list[Waveform], units_per_count: float | None, notes: list[str]
-) -> tuple[Sensor, Segments]:
-    """A sensor in the first file's units, and every stretch in its ADC counts."""
+) -> tuple[Sensor, Trials]:
+    """A sensor in the first file's units, and every trial in its ADC counts."""
     first = waveforms[0]
     units_per_count = units_per_count or counts.default_units_per_count(first)
     factors = [counts.conversion(waveform, first.column.unit) for waveform in waveforms]
     counts.check_alike(waveforms, factors)
-    segments = _digitise(waveforms, factors, units_per_count, notes)
+    trials = _digitise(waveforms, factors, units_per_count, notes)
     sensor = design(
-        segments,
+        trials,
         first.rate_hz,
         signal=first.column.name,
         unit=first.column.unit,
@@ -61,13 +62,13 @@ def design_sensor(
     if len(waveforms) > 1 and has_pulse(sensor):
         for waveform, factor in zip(waveforms, factors, strict=True):
             counts.check_same_sensor(waveform, factor, sensor)
-    return sensor, segments
+    return sensor, trials
 
 
 def match_sensor(
     waveforms: list[Waveform], sensor: Sensor, units_per_count: float | None, notes: list[str]
-) -> Segments:
-    """Every stretch in a known sensor's ADC counts, each worth `units_per_count` in the files."""
+) -> Trials:
+    """Every trial in a known sensor's ADC counts, each worth `units_per_count` in the files."""
     stated = units_per_count and sensor.units_per_count / units_per_count
     factors = [stated or counts.conversion(waveform, sensor.unit) for waveform in waveforms]
     for waveform, factor in zip(waveforms, factors, strict=True):
@@ -77,30 +78,30 @@ def match_sensor(
 
 def _digitise(
     waveforms: list[Waveform], factors: list[float], units_per_count: float, notes: list[str]
-) -> Segments:
-    segments: list[Ints] = []
+) -> Trials:
+    trials: list[Ints] = []
     for waveform, factor in zip(waveforms, factors, strict=True):
         if factor != 1:
             notes.append(f"{waveform.table.path.name}: multiplied by {factor:g} to match units")
         counts.check_range(waveform, units_per_count / factor)
-        segments += [counts.to_counts(part, units_per_count / factor) for part in waveform.samples]
-    return tuple(segments)
+        trials += [counts.to_counts(part, units_per_count / factor) for part in waveform.samples]
+    return tuple(trials)
 
 
 def find_beats(
-    waveforms: list[Waveform], segments: Segments, sensor: Sensor
+    waveforms: list[Waveform], trials: Trials, sensor: Sensor
 ) -> list[tuple[Beats, Floats]]:
     """For each file, its beats and the rows at which they begin."""
-    found, scale = detect(segments, sensor), resolution(sensor)
+    found, scale = detect(trials, sensor), resolution(sensor)
     beats = Beats(found.trial, found.values * scale, {}, found.flags, None, scale)
     origin, first_trial, files = waveforms[0].clock.origin, 0, []
     for waveform in waveforms:
         trial = found.trial - first_trial
-        own = (trial >= 0) & (trial < len(waveform.stretches))
+        own = (trial >= 0) & (trial < len(waveform.trials))
         rows = waveform.rows(trial[own], found.foot[own])
         time_s = waveform.clock.at(rows) + seconds_between(origin, waveform.clock.origin)
         files.append((replace(beats[own], time_s=time_s), rows))
-        first_trial += len(waveform.stretches)
+        first_trial += len(waveform.trials)
     return files
 
 

@@ -14,6 +14,7 @@ from augpitn.core.errors import InputError
 from augpitn.core.model import Model
 from augpitn.core.sensor import Sensor
 from augpitn.recordings import labels, raw
+from augpitn.recordings.alignment import Pulses
 from augpitn.recordings.beat_table import is_beat_table, join, read_beat_table
 from augpitn.recordings.folders import files_in
 from augpitn.recordings.formats import read_table
@@ -72,13 +73,13 @@ def read_recording(
     if not paths:
         raise InputError("no recording was given: name a file")
     name = ", ".join(map(str, paths))
-    tables = [read_table(file) for path in paths for file in files_in(Path(path))]
     notes: list[str] = []
+    tables = [read_table(file, notes) for path in paths for file in files_in(Path(path))]
 
     references = [reference] if isinstance(reference, Path) else list(reference or ())
     sources: list[str] = []
     sensor, origin = None, None
-    segments: raw.Segments = ()
+    segments: raw.Trials = ()
 
     if all(map(is_beat_table, tables)):
         parts, pulse = [read_beat_table(table, notes) for table in tables], "a beat table"
@@ -121,7 +122,7 @@ def _require_waveforms(tables: list[Table], model: Model | None) -> None:
 
 
 def _with_references(
-    pulses: labels.Pulses, parts: list[Beats], paths: list[Path], notes: list[str]
+    pulses: Pulses, parts: list[Beats], paths: list[Path], notes: list[str]
 ) -> tuple[Beats, list[str]]:
     """The beats with these files' labels. Files whose clocks restart take one each, in order."""
     if pulses.is_on_one_clock or len(parts) != len(paths):
@@ -136,9 +137,9 @@ def _with_references(
     return beats, [each.source for each in found]
 
 
-def _pulses(beats: Beats, origin: pd.Timestamp | None, name: str) -> labels.Pulses:
+def _pulses(beats: Beats, origin: pd.Timestamp | None, name: str) -> Pulses:
     time_s = np.full(len(beats), np.nan) if beats.time_s is None else beats.time_s
-    return labels.Pulses(beats, time_s, origin, name)
+    return Pulses(beats, time_s, origin, name)
 
 
 def _listed(items: list[str]) -> str:

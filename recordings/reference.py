@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from augpitn.core.arrays import Floats
+from augpitn.core.arrays import Floats, Ints
 from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag
 from augpitn.core.targets import TARGETS
@@ -25,7 +25,7 @@ from augpitn.recordings.pressure import (
     target_columns,
     without_impossible,
 )
-from augpitn.recordings.table import TIME_OF_DAY_UNIT, Column, Table, names
+from augpitn.recordings.table import Colons, Column, Table, are_alike, names
 from augpitn.recordings.waveform import read_waveform
 
 _MMHG_PER_COUNT = 0.001
@@ -39,112 +39,101 @@ _NEIGHBOURS = 15
 
 @dataclass(frozen=True)
 class Readings:
-    path: Path
-    source: str
-    """The columns, and their file, in words."""
+    table: Table
+    columns: list[Column]
+    """Those that the pressures come from."""
     time: Floats
     pressure_mmhg: Pressures
     seconds_per_unit: float | None = 1.0
     """Of `time`. Absent if the file does not say."""
     origin: pd.Timestamp | None = None
-    is_time_of_day: bool = False
+    colons: Colons | None = None
     is_waveform: bool = False
     shares_clock: bool = False
+    """Whether one instrument recorded both the pulse and the pressure."""
+
+    @property
+    def path(self) -> Path:
+        return self.table.path
 
 
 def readings_beside(
     table: Table, signal: Column, rate_hz: float, notes: list[str]
 ) -> Readings | None:
     """The pressures in the signal's own file. They are timed by row, as the clock may restart."""
-    if columns := target_columns(table):
-        pressures = read_pressures(table, notes)
-        rows = np.flatnonzero(has_reading(pressures))
-        own_hz = next(iter(columns.values())).rate_hz or rate_hz
-        return Readings(
-            table.path,
-            _source(table, [*columns.values()]),
-            rows / own_hz,
-            {t: p[rows] for t, p in pressures.items()},
-            shares_clock=True,
-        )
-    if (column := _waveform_column(table, table.matching(WAVEFORM_KEY), signal)) is None:
+    targets = list(target_columns(table).values())
+    columns = targets or _waveform_columns(table, table.matching(WAVEFORM_KEY), signal)
+    if not columns:
         return None
-    rows_at, own_clock, pressures = _pressure_beats(table, column, column.rate_hz or rate_hz, notes)
+    if not columns[0].rate_hz and not are_alike(columns[0], signal):
+        raise InputError(
+            f"{table.path}: {columns[0].name} differs in length from {signal.name}, and has no "
+            f"rate of its own: state one as fs_{columns[0].key}, or give it with --reference"
+        )
+    own_hz = columns[0].rate_hz or rate_hz
+    rows: Floats | Ints
+    if targets:
+        rows, pressures = _stated_readings(table, notes)
+    else:
+        rows, _, pressures = _pressure_beats(table, columns[0], own_hz, notes)
     return Readings(
-        table.path,
-        _source(table, [column]),
-        rows_at / own_clock.rate_hz,
-        pressures,
-        is_waveform=True,
-        shares_clock=True,
+        table, columns, rows / own_hz, pressures, is_waveform=not targets, shares_clock=True
     )
 
 
 def read_reference(path: Path, notes: list[str]) -> Readings:
-    table = _with_fractions_split(read_table(path))
-    time = clock.time_column(table)
-    is_time_of_day = time is not None and time.unit == TIME_OF_DAY_UNIT
+    table = _with_fractions_split(read_table(path, notes))
+    time = clock.time_column(table, needs_date=True)
     untimed = InputError(
         f"{path} has no time column (it has {names(table.columns)}): add one headed 'time (s)'"
     )
-    if columns := target_columns(table):
+    if targets := list(target_columns(table).values()):
+        rows, pressures = _stated_readings(table, notes)
         if time is None:
-            raise untimed
-        times, pressures = clock.read_times(table, time), read_pressures(table, notes)
-        rows = np.flatnonzero(has_reading(pressures))
-        if (blank := np.isnan(times[rows])).any():
+            if not targets[0].rate_hz:
+                raise untimed
+            return Readings(table, targets, rows / targets[0].rate_hz, pressures)
+        times = clock.read_times(table, time)[rows]
+        if (blank := np.isnan(times)).any():
             raise table.error(rows[blank.argmax()], f"{time.name} is blank: time the reading")
-        pressures = {target: readings[rows] for target, readings in pressures.items()}
-        unit_s = clock.seconds_per_unit(time)
-        return Readings(
-            path,
-            _source(table, [*columns.values()]),
-            times[rows],
-            pressures,
-            unit_s,
-            time.origin,
-            is_time_of_day,
-        )
+        unit_s = clock.seconds_per_unit(table, time)
+        return Readings(table, targets, times, pressures, unit_s, time.origin, time.colons)
 
     others = [column for column in table.columns if column is not time and not column.is_blank]
-    column = _waveform_column(table, table.matching(WAVEFORM_KEY) or others[: len(others) == 1])
-    if column is None or len(column.numbers) < clock.LOWEST_RATE_HZ:
+    columns = _waveform_columns(table, table.matching(WAVEFORM_KEY) or others[: len(others) == 1])
+    if not columns or len(columns[0].numbers) < clock.LOWEST_RATE_HZ:
         raise InputError(
             f"{path} has no pressure column to use (it has {names(table.columns)}): "
             "head the readings sbp, dbp or map, or the waveform abp"
         )
-    if time is None and column.rate_hz is None:
+    if time is None and columns[0].rate_hz is None:
         raise untimed
-    rows_at, own_clock, pressures = _pressure_beats(table, column, None, notes)
-    return Readings(
-        path,
-        _source(table, [column]),
-        own_clock.at(rows_at),
-        pressures,
-        1.0,
-        own_clock.origin,
-        is_time_of_day,
-        is_waveform=True,
-    )
+    feet, own, pressures = _pressure_beats(table, columns[0], None, notes)
+    colons = time.colons if time else None
+    return Readings(table, columns, own.at(feet), pressures, 1.0, own.origin, colons, True)
+
+
+def _stated_readings(table: Table, notes: list[str]) -> tuple[Ints, Pressures]:
+    """The rows that have a reading, and their pressures."""
+    pressures = read_pressures(table, notes)
+    rows = np.flatnonzero(has_reading(pressures))
+    return rows, {target: values[rows] for target, values in pressures.items()}
 
 
 def _with_fractions_split(table: Table) -> Table:
     """Readings written as 120/80 become a systolic and a diastolic column."""
     for column in table.columns:
-        parts = column.text.str.extract(r"^(\d+)\s*/\s*(\d+)$").astype(float)
+        parts = column.text.str.extract(r"^(\d+)\s*/\s*(\d+)(?i: ?mm ?hg)?$").astype(float)
         if len(parts) and parts.notna().all(axis=None) and not target_columns(table):
             sbp, dbp = parts.reindex(range(len(column.numbers))).to_numpy().T
             return replace(table, columns=(*table.columns, Column("sbp", sbp), Column("dbp", dbp)))
     return table
 
 
-def _source(table: Table, columns: list[Column]) -> str:
-    return f"{names(columns)} in {table.path.name}"
-
-
-def _waveform_column(
+def _waveform_columns(
     table: Table, named: list[Column], signal: Column | None = None
-) -> Column | None:
+) -> list[Column]:
+    """The one pressure waveform, or none."""
     found = named or [column for column in table.columns if column.unit in ("mmhg", "kpa")]
     found = [column for column in found if column is not signal and not column.is_blank]
     if len(found) > 1:
@@ -152,7 +141,7 @@ def _waveform_column(
             f"{table.path} has several pressure waveforms ({names(found)}): "
             "give the one to use as a file of its own, with --reference"
         )
-    return found[0] if found else None
+    return found
 
 
 def _pressure_beats(
@@ -161,16 +150,16 @@ def _pressure_beats(
     """The row of each beat's foot, and its pressures, which are NaN for an artefact."""
     waveform = read_waveform(table, replace(column, numbers=in_mmhg(table, column)), rate_hz)
     rate_hz = waveform.clock.rate_hz
-    stretches = waveform.samples
-    segments = [to_counts(samples, _MMHG_PER_COUNT) for samples in stretches]
-    beats = detect(segments, design(segments, rate_hz, polarity=1))
+    trials = waveform.samples
+    counts = [to_counts(samples, _MMHG_PER_COUNT) for samples in trials]
+    beats = detect(counts, design(counts, rate_hz, polarity=1))
 
     lengths = np.rint(rate_hz * 60 * COUNTS_PER_BPM / beats.values[:, 2]).astype(int)
     lead = round(_TROUGH_LEAD_S * rate_hz)
     measured = np.empty((len(lengths), 3))
     for row, (trial, foot, length) in enumerate(zip(beats.trial, beats.foot, lengths, strict=True)):
-        beat = stretches[trial][foot : foot + length]
-        trough = stretches[trial][max(foot - lead, 0) : foot + lead]
+        beat = trials[trial][foot : foot + length]
+        trough = trials[trial][max(foot - lead, 0) : foot + lead]
         measured[row] = beat.max(), trough.min(), beat.mean()
 
     measured = measured.round(2)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,15 @@ import pandas as pd
 from augpitn.core.arrays import Floats, Ints, Mask
 from augpitn.core.errors import InputError
 
-MAX_ROWS = 50_000_000
+MAX_ROWS, MAX_COLUMNS = 50_000_000, 1000
 TRIAL_KEY = "trial(id)?"
-TIME_OF_DAY_UNIT = "hh:mm:ss"
+
+Colons = Literal["hours", "elapsed", "doubtful"]
+"""What times such as 1:05 begin with: hours, minutes since the start, or either."""
 
 _BRACKETED_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
 _TRAILING_UNIT = re.compile(
-    r"(.+?)[\s_/]+(?:in\s)?([mnuμ]?s|m?secs?|(?:milli|micro)?seconds|min|minutes"
+    r"(.+?)[\s_/]+(?:in\s)?([mnuμ]?s|m?secs?|(?:milli|micro)?seconds|mins?|minutes|hrs|hours"
     r"|mm ?hg|kpa|[mk]?ohms?|[mk]?ω)"
 )
 
@@ -46,6 +49,10 @@ class Column:
     """Where the file states one."""
     origin: pd.Timestamp | None = None
     """For a column of dates, the moment from which `numbers` counts seconds."""
+    colons: Colons | None = None
+    """For a column of times with colons, whose `numbers` are seconds."""
+    alias: str = ""
+    """Another name that the file gives it."""
 
     @cached_property
     def key(self) -> str:
@@ -85,6 +92,7 @@ class Table:
     """Where a person finds a row in the file."""
     blanks_before: Ints = field(default_factory=lambda: np.empty(0, int))
     """For each row of a long run of blank ones, which are left out, the row that follows it."""
+    notes: tuple[str, ...] = ()
 
     def matching(self, pattern: str) -> list[Column]:
         return [column for column in self.columns if re.fullmatch(pattern, column.key)]
@@ -116,6 +124,11 @@ class Table:
 def names(columns: list[Column] | tuple[Column, ...], most: int = 12) -> str:
     listed = ", ".join(column.name for column in columns[:most])
     return listed + (", ..." if len(columns) > most else "")
+
+
+def are_alike(one: Column, other: Column) -> bool:
+    """Whether their lengths are so close that they must have one rate."""
+    return abs(len(one.numbers) - len(other.numbers)) <= 1 + len(one.numbers) / 50
 
 
 def check_size(path: Path, rows: int) -> None:

@@ -1,4 +1,4 @@
-"""One channel of a file as unbroken stretches of samples."""
+"""One channel of a file as trials of unbroken samples."""
 
 import re
 from collections.abc import Iterator
@@ -12,20 +12,22 @@ import numpy as np
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.errors import InputError
 from augpitn.frontend.survey import Survey, survey
-from augpitn.recordings.clock import RATE_TOLERANCE, Clock, read_clock, time_column
+from augpitn.recordings.clock import RATE_TOLERANCE, TIME_KEY, Clock, read_clock, time_column
 from augpitn.recordings.pressure import WAVEFORM_KEY, target_columns
 from augpitn.recordings.table import TRIAL_KEY, Column, Table, names, runs, split_name
 
-_BIOZ_KEY = r".*(bioz|impedance).*|z"
+# The likeliest names of a pulse come first. The MAX30001's kit logs both counts and ohms.
+_PULSE_KEYS = (r"biozdata", r".*(bioz|impedance).*|z", r".*(pleth|ppg(?!tohr)|bvp).*")
+_NO_PULSE_KEY = r"(ecg|ekg|resp).*"
 _DERIVATIVE_KEY = r"dzdt|deriv|der$"
 _BOOKKEEPING_KEY = r"(trial|subject|session)(id)?|nseq|seq|index|sample(num|number|index|no)"
 # A hole this short is far below the pass band's time scale, so a straight line fills it.
 _LONGEST_BRIDGE_S = 0.02
-_SHORTEST_STRETCH_S = 1.0
+_SHORTEST_TRIAL_S = 1.0
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Trial:
     samples: Floats
     first_row: int
     rows_per_sample: float = 1.0
@@ -46,13 +48,13 @@ class Waveform:
     table: Table
     column: Column
     clock: Clock
-    stretches: tuple[Stretch, ...]
+    trials: tuple[Trial, ...]
     rate_hz: float
-    """Of the stretches, which differs from the clock's after resampling."""
+    """Of the trials, which differs from the clock's after resampling."""
 
     @property
     def samples(self) -> list[Floats]:
-        return [part.samples for part in self.stretches]
+        return [part.samples for part in self.trials]
 
     @cached_property
     def survey(self) -> Survey:
@@ -66,10 +68,10 @@ class Waveform:
         # Impedance cardiographs give Z or dZ/dt under this name, and only Z has a baseline.
         return "icg" in self.column.key and self.survey.level < self.survey.swing
 
-    def rows(self, stretch: Ints, sample: Ints) -> Floats:
-        """Where samples of several stretches, which come in order, are in the file."""
-        bounds = np.searchsorted(stretch, np.arange(len(self.stretches) + 1))
-        parts = zip(self.stretches, pairwise(bounds), strict=True)
+    def rows(self, trial: Ints, sample: Ints) -> Floats:
+        """Where samples of several trials, which come in order, are in the file."""
+        bounds = np.searchsorted(trial, np.arange(len(self.trials) + 1))
+        parts = zip(self.trials, pairwise(bounds), strict=True)
         return np.concatenate([[], *(part.rows(sample[a:b]) for part, (a, b) in parts)])
 
 
@@ -86,14 +88,15 @@ def choose_signal(table: Table, wanted: str | None, remembered: str | None = Non
     if remembered and not remembered.isdigit() and (found := _named(table, remembered)):
         return found
 
-    others = table.matching(f"{WAVEFORM_KEY}|{_BOOKKEEPING_KEY}")
+    others = table.matching(f"{WAVEFORM_KEY}|{TIME_KEY}|{_BOOKKEEPING_KEY}")
     others += target_columns(table).values()
+    others += [c for c in numeric if c.unit in ("mmhg", "kpa") or c.colons or c.origin is not None]
     candidates = [column for column in numeric if column not in others]
-    bioz = [column for column in candidates if re.fullmatch(_BIOZ_KEY, column.key)]
     moving = [
         c for c in candidates if not c.is_ramp and np.nanmin(c.numbers) < np.nanmax(c.numbers)
     ]
-    candidates = [c for c in bioz if not _repeats_counts(c, bioz)] or moving or candidates
+    by_name = ([c for c in candidates if re.fullmatch(key, c.key)] for key in _PULSE_KEYS)
+    candidates = next(filter(None, by_name), moving or candidates)
     if not candidates:
         raise InputError(
             f"{table.path} has no column of samples (it has {names(table.columns)}): "
@@ -111,25 +114,30 @@ def choose_signal(table: Table, wanted: str | None, remembered: str | None = Non
             f"{table.path} has no column {remembered!r}, which the run was trained on: "
             f"pass --signal '{candidates[0].name}' if that is the same sensor"
         )
+    if re.fullmatch(_NO_PULSE_KEY, candidates[0].key):
+        raise InputError(
+            f"{table.path} has only {candidates[0].name}, which is not the name of a pulse: "
+            f"pass --signal '{candidates[0].name}' if it is one"
+        )
     return candidates[0]
 
 
 def read_waveform(table: Table, column: Column, rate_hz: float | None) -> Waveform:
     clock = read_clock(table, column, rate_hz)
-    stretches = tuple(_stretches(table, table.numbers(column), clock))
-    return Waveform(table, column, clock, stretches, clock.rate_hz)
+    trials = tuple(_trials(table, table.numbers(column), clock))
+    return Waveform(table, column, clock, trials, clock.rate_hz)
 
 
 def resampled(waveform: Waveform, rate_hz: float) -> Waveform:
-    """The same waveform with its stretches at another rate. Its clock still counts the rows."""
+    """The same waveform with its trials at another rate. Its clock still counts the rows."""
     ratio = Fraction(rate_hz / waveform.clock.rate_hz).limit_denominator(1000)
     if abs(ratio - 1) < RATE_TOLERANCE:
         return waveform
-    stretches = tuple(
+    trials = tuple(
         replace(part, samples=_resample(part.samples, ratio), rows_per_sample=float(1 / ratio))
-        for part in waveform.stretches
+        for part in waveform.trials
     )
-    return replace(waveform, stretches=stretches, rate_hz=rate_hz)
+    return replace(waveform, trials=trials, rate_hz=rate_hz)
 
 
 def _resample(samples: Floats, ratio: Fraction) -> Floats:
@@ -144,18 +152,6 @@ def _resample(samples: Floats, ratio: Fraction) -> Floats:
     return np.where(is_held, samples[source], result)
 
 
-def _repeats_counts(column: Column, others: list[Column]) -> bool:
-    """Evaluation kits log each sample twice: in ADC counts, and converted to ohms."""
-    ohms = column.numbers[:1000]
-    return "ohm" in column.unit and any(
-        "ohm" not in other.unit
-        and len(counts := other.numbers[:1000]) == len(ohms)
-        and (counts == np.rint(counts)).all()
-        and np.allclose(ohms * counts.sum(), counts * ohms.sum(), rtol=1e-4)
-        for other in others
-    )
-
-
 def _named(table: Table, name: str) -> Column | None:
     """By its heading, then by its heading without case or unit, then by its number."""
     key, unit = split_name(name)
@@ -164,6 +160,7 @@ def _named(table: Table, name: str) -> Column | None:
         [column for column in table.columns if column.name == name.strip()],
         [column for column in same_key if column.unit == unit],
         same_key,
+        [column for column in table.columns if key and column.alias.lower() == key],
         [column for number, column in enumerate(table.columns, 1) if str(number) == name],
     ):
         if len(found) > 1:
@@ -176,7 +173,7 @@ def _named(table: Table, name: str) -> Column | None:
     return None
 
 
-def _stretches(table: Table, samples: Floats, clock: Clock) -> Iterator[Stretch]:
+def _trials(table: Table, samples: Floats, clock: Clock) -> Iterator[Trial]:
     """Cut at jumps in time, at changes of trial, and at holes too long to bridge."""
     longest_bridge = max(1, round(_LONGEST_BRIDGE_S * clock.rate_hz))
     missing = np.isnan(samples)
@@ -195,7 +192,7 @@ def _stretches(table: Table, samples: Floats, clock: Clock) -> Iterator[Stretch]
         cuts.append(np.flatnonzero(np.diff(column.groups())) + 1)
 
     for start, stop in pairwise(np.unique(np.concatenate(cuts)).tolist()):
-        if stop - start < _SHORTEST_STRETCH_S * clock.rate_hz or missing[start:stop].all():
+        if stop - start < _SHORTEST_TRIAL_S * clock.rate_hz or missing[start:stop].all():
             continue
         inside = (start < skips) & (skips < stop)
         yield _bridged(
@@ -203,10 +200,10 @@ def _stretches(table: Table, samples: Floats, clock: Clock) -> Iterator[Stretch]
         )
 
 
-def _bridged(samples: Floats, first_row: int, absent_before: Ints) -> Stretch:
+def _bridged(samples: Floats, first_row: int, absent_before: Ints) -> Trial:
     if len(absent_before) or np.isnan(samples).any():
         samples = np.insert(samples, absent_before, np.nan)
         holes = np.flatnonzero(np.isnan(samples))
         rims = np.setdiff1d(np.clip([holes - 1, holes + 1], 0, len(samples) - 1), holes)
         samples[holes] = np.interp(holes, rims, samples[rims])
-    return Stretch(samples, first_row, filled=absent_before + np.arange(len(absent_before)))
+    return Trial(samples, first_row, filled=absent_before + np.arange(len(absent_before)))
