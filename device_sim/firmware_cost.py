@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from augpitn.boards.build import STACK_BYTES, Toolchain, build_firmware
+from augpitn.boards.build import SLOT_BYTES, STACK_BYTES, Toolchain, build_firmware
 from augpitn.boards.description import Board
 from augpitn.core.arrays import Ints
+from augpitn.core.errors import DeviceError
 from augpitn.core.schema import Schema
 from augpitn.device_sim.profiler import Profiler
 from augpitn.export.folder import Export
+from augpitn.export.model_file import Status
 from augpitn.frontend.context import to_counts
 from augpitn.runs.store import StoredRun
 
@@ -25,15 +27,28 @@ class FirmwareCost(Schema):
     """`augpitn_push_samples` without that, in blocks, over the start of the training recording."""
     flash_bytes: int
     ram_bytes: int
-    """Of the whole image, with the model compiled in and the stack, but without the slots."""
+    """Of the whole image, with the stack that it reserves but without its two slots."""
+    model_bytes: int
+    """Of `model.bin`, which is in a slot."""
 
 
 def bench_firmware(
     run: StoredRun, export: Export, board: Board, toolchain: Toolchain = "zig"
 ) -> FirmwareCost:
-    name, macros = export.summary.name, {"loading": 1}
-    image = build_firmware(export.library, name, board, toolchain, macros=macros)
+    """For the firmware that holds nobody, once the run has been loaded into it."""
+    name = export.summary.name
+    library, file = export.library, export.model_file.content
+    nobody = f"#define AUGPITN_{name.upper()}_NOBODY\n" + library[f"augpitn_{name}.c"]
+    image = build_firmware(
+        library | {f"augpitn_{name}.c": nobody},
+        *(name, board, toolchain),
+        slot_bytes=max(SLOT_BYTES, export.model_file.slot_bytes),
+        macros={"loading": 1},
+    )
     profiler, model = Profiler(image), image.symbols[f"augpitn_{name}_model"]
+    profiler.write(image.storage.start, file)
+    if status := Status(profiler.call("augpitn_load", model, image.storage.start, len(file))):
+        raise DeviceError(f"the firmware refused its own model: {status.explanation}")
     # The firmware's link has a result in it, so that much memory is enough for one.
     result = image.symbols["link"]
     beats = run.excerpt.beats
@@ -55,6 +70,7 @@ def bench_firmware(
         instructions_per_sample=per_sample,
         flash_bytes=image.flash_bytes,
         ram_bytes=image.static_ram_bytes + STACK_BYTES,
+        model_bytes=len(file),
     )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 MAGIC = int.from_bytes(b"AUGP", "little")
 VERSION = 1
 _WORD = 4
+_LOG_BYTES = 2048
 
 
 class Field(IntEnum):
@@ -116,6 +117,11 @@ class ModelFile:
     @property
     def checksum(self) -> int:
         return self[Field.CHECKSUM]
+
+    @property
+    def slot_bytes(self) -> int:
+        """What a slot needs for this file, and for a log of calibrations."""
+        return len(self.content) + _LOG_BYTES
 
     @property
     def shape(self) -> str:

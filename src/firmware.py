@@ -35,8 +35,6 @@ from augpitn.toolchain.c_source import Sources
 
 # A board that has just been flashed may drop off USB and come back.
 _REAPPEAR_S = 5.0
-# A slot has room for the model, and for this much of a log of calibrations.
-_LOG_BYTES = 2048
 
 
 class Build(Schema):
@@ -91,7 +89,7 @@ class Firmware:
         return cls(
             export.library,
             {"model": f"augpitn_{export.summary.name}_model", "loading": int(loading)},
-            max(SLOT_BYTES, loading * len(file.content) + _LOG_BYTES),
+            max(SLOT_BYTES, loading * file.slot_bytes),
             file.identity,
             partial(require_model, file=file),
             export.folder.parent / FIRMWARE,

@@ -12,7 +12,7 @@
 
 void augpitn_recent_next_second(augpitn_recent *recent)
 {
-    recent->clean_beats[++recent->now_s % SECONDS] = 0;
+    recent->seconds[++recent->now_s % SECONDS].clean_beats = 0;
     recent->pulse_left_s -= recent->pulse_left_s != 0;
     recent->clean_left_s -= recent->clean_left_s != 0;
 }
@@ -33,25 +33,17 @@ void augpitn_elapse(const augpitn_model *model, uint32_t milliseconds)
 
 void augpitn_recent_clear(augpitn_recent *recent)
 {
-    memset(recent->clean_beats, 0, sizeof recent->clean_beats);
+    memset(recent->seconds, 0, sizeof recent->seconds);
     recent->pulse_left_s = recent->clean_left_s = 0;
 }
 
-static uint8_t whole_mmhg(int32_t from, int32_t to)
-{
-    const uint32_t distance = (uint32_t)to - (uint32_t)from;
-    return distance > UINT8_MAX * AUGPITN_PER_MMHG
-               ? UINT8_MAX
-               : (uint8_t)((distance + AUGPITN_PER_MMHG - 1) / AUGPITN_PER_MMHG);
-}
-
+/* The estimator's pressures are under 400 mmHg and its half-widths under 150, so both fit. */
 void augpitn_recent_add(augpitn_recent *recent, const augpitn_result *result)
 {
-    uint8_t *count = &recent->clean_beats[recent->now_s % SECONDS];
     augpitn_second *second = &recent->seconds[recent->now_s % SECONDS];
 
     recent->beat_at_s = recent->now_s;
-    /* Noise, and the last count of a flat signal, give beats too, but not of a pulse's shape. */
+    /* Noise gives beats too, but not of a pulse's shape. */
     if (!(result->flags & AUGPITN_FLAG_NOISY)) {
         recent->pulse_left_s = PULSE_HOLDS_S;
     }
@@ -59,39 +51,32 @@ void augpitn_recent_add(augpitn_recent *recent, const augpitn_result *result)
         return;
     }
     recent->clean_left_s = CLEAN_HOLDS_S;
-    for (int i = 0; i < 3 && *count == 0; i++) {
-        second->pressure[i] =
-            (int16_t)(((uint32_t)result->pressure[i] + PER_TENTH / 2) / PER_TENTH);
-        second->below[i] = whole_mmhg(result->low[i], result->pressure[i]);
-        second->above[i] = whole_mmhg(result->pressure[i], result->high[i]);
+    for (int i = 0; i < 3 && second->clean_beats == 0; i++) {
+        const int32_t pressure = result->pressure[i], half_width = result->high[i] - pressure;
+        second->pressure[i] = (int16_t)((pressure + PER_TENTH / 2) / PER_TENTH);
+        second->half_width[i] = (uint8_t)((half_width + AUGPITN_PER_MMHG - 1) / AUGPITN_PER_MMHG);
     }
-    *count += *count != UINT8_MAX;
+    second->clean_beats += second->clean_beats != UINT8_MAX;
 }
 
-typedef enum { PRESSURE, BELOW, ABOVE } quantity;
-
 /* Over the seconds that have a clean beat, of which there is at least one. */
-static int32_t median(const augpitn_recent *recent, quantity which, int target)
+static int32_t median(const augpitn_recent *recent, int target, bool of_width)
 {
     int16_t sorted[SECONDS];
     int count = 0;
 
-    for (int i = 0; i < SECONDS; i++) {
-        const augpitn_second *second = &recent->seconds[i];
-        if (recent->clean_beats[i] == 0) {
+    for (const augpitn_second *at = recent->seconds; at != recent->seconds + SECONDS; at++) {
+        if (at->clean_beats == 0) {
             continue;
         }
-        const int16_t value = which == PRESSURE ? second->pressure[target]
-                              : which == BELOW  ? second->below[target]
-                                                : second->above[target];
+        const int16_t value = of_width ? (int16_t)(10 * at->half_width[target]) : at->pressure[target];
         int place = count++;
         for (; place > 0 && sorted[place - 1] > value; place--) {
             sorted[place] = sorted[place - 1];
         }
         sorted[place] = value;
     }
-    const int32_t unit = which == PRESSURE ? PER_TENTH : AUGPITN_PER_MMHG;
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) * (unit / 2);
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) * (PER_TENTH / 2);
 }
 
 augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *display)
@@ -105,8 +90,8 @@ augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *dis
                                  : calibrated->is_set ? AUGPITN_AGE_UNKNOWN
                                                       : AUGPITN_AGE_NEVER;
     for (int i = 0; i < SECONDS; i++) {
-        display->clean_beats += recent->clean_beats[i];
-        seconds += recent->clean_beats[i] != 0;
+        display->clean_beats += recent->seconds[i].clean_beats;
+        seconds += recent->seconds[i].clean_beats != 0;
     }
     if (augpitn_file(model) == NULL) {
         return AUGPITN_SHOWING_NOBODY;
@@ -118,9 +103,10 @@ augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *dis
         return AUGPITN_SHOWING_TOO_FEW_BEATS;
     }
     for (int i = 0; i < 3; i++) {
-        display->pressure[i] = median(recent, PRESSURE, i);
-        display->low[i] = display->pressure[i] - median(recent, BELOW, i);
-        display->high[i] = display->pressure[i] + median(recent, ABOVE, i);
+        const int32_t pressure = median(recent, i, false), half_width = median(recent, i, true);
+        display->pressure[i] = pressure;
+        display->low[i] = pressure > half_width ? pressure - half_width : 0;
+        display->high[i] = pressure + half_width;
     }
     return AUGPITN_SHOWING_PRESSURE;
 }

@@ -10,8 +10,9 @@
 /* A second's first clean beat. It stands for the others, so that the memory that is needed does
  * not grow with the heart rate. */
 typedef struct {
-    int16_t pressure[3];        /* in tenths of a mmHg */
-    uint8_t below[3], above[3]; /* how far its interval reaches, in whole mmHg, rounded up */
+    int16_t pressure[3];   /* in tenths of a mmHg */
+    uint8_t half_width[3]; /* of its interval, in whole mmHg, rounded up */
+    uint8_t clean_beats;   /* in that second */
 } augpitn_second;
 
 /* Starts as all zeros. */
@@ -21,8 +22,7 @@ typedef struct {
     uint32_t fraction, milliseconds;
     uint8_t pulse_left_s; /* until the latest beat is too old to show that there is a pulse */
     uint8_t clean_left_s; /* until the latest clean beat is too old to vouch for a reading */
-    uint8_t clean_beats[AUGPITN_READING_SECONDS]; /* both are indexed by the time, in a ring */
-    augpitn_second seconds[AUGPITN_READING_SECONDS];
+    augpitn_second seconds[AUGPITN_READING_SECONDS]; /* a ring, indexed by the time */
 } augpitn_recent;
 
 struct augpitn_result;
