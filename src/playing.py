@@ -27,7 +27,7 @@ def playback_of(source: Source, sensor: Sensor | None, speed: float) -> Playback
     first, parts, end_s = waveforms[0], [], None
     for waveform in waveforms:
         factor = counts.conversion(waveform, sensor.unit if sensor else first.column.unit)
-        for trial in waveform.stretches:
+        for trial in waveform.trials:
             start_s = float(waveform.clock.at(np.array([trial.first_row]))[0])
             if end_s is not None:
                 gap_s = min(start_s - end_s, _LONGEST_GAP_S) if start_s > end_s else 1
