@@ -37,6 +37,8 @@ class Family:
     """Whether int8 values become int16 in a patch."""
     quads: bool = False
     """Whether four int8 channels share three multiplies."""
+    wide_bytes: int = 0
+    """Of a weight that is stored unpacked, where the family gains by that."""
 
     def element_bytes(self, bits: int) -> int:
         return 2 if self.widens else bits // 8
@@ -61,6 +63,7 @@ DSP = Family(
     gather_cost=5,
     load_reach=1016,
     widens=True,
+    wide_bytes=2,
 )
 M0 = Family(
     Kernels.M0, 1, {(1, 4): 2.5}, 4, most_unrolled=96, gather_cost=4, load_reach=28, quads=True
@@ -70,10 +73,11 @@ RV32 = Family(
     step=1,
     tiles={(4, 4): 2.0, (3, 4): 2.09, (2, 8): 2.13, (1, 16): 2.57},
     depthwise_channels=4,
-    most_unrolled=192,
+    most_unrolled=216,
     gather_cost=3,
     load_reach=2040,
     quads=True,
+    wide_bytes=3,
 )
 HELIUM = Family(
     Kernels.HELIUM,

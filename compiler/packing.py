@@ -13,6 +13,8 @@ from augpitn.core.arrays import Ints
 
 # SXTB16 parts the odd bytes of a word from the even ones.
 _WIDE_ORDER, _DSP_ORDER = [1, 3, 0, 2], [1, 0, 3, 2]
+# What each of four channels' weights is worth in the whole, the upper and the odd factor of a quad.
+_QUAD_FACTORS = np.array([[1, 2**8, 2**16, 2**24], [0, 0, 1, 2**8], [0, 1, 0, 2**16]])
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,17 @@ class Stream:
     """The numbers of the words that hold shifts, four to a word."""
 
 
-def pack(tiling: Tiling) -> Stream:
+def pack(tiling: Tiling, with_factors: bool) -> Stream:
     """See augpitn_channels.h."""
     content, shifts = bytearray(), []
-    for is_shifts, piece in _pieces(tiling):
+    for is_shifts, piece in _pieces(tiling, with_factors):
         start = len(content) // WORD
         content += piece.tobytes() + bytes(-piece.nbytes % WORD)
         shifts += range(start, len(content) // WORD) if is_shifts else []
     return Stream(np.frombuffer(content, "<u4"), shifts)
 
 
-def _pieces(tiling: Tiling) -> Iterator[tuple[bool, np.ndarray]]:
+def _pieces(tiling: Tiling, with_factors: bool) -> Iterator[tuple[bool, np.ndarray]]:
     conv, count = tiling.conv, len(tiling.conv.weights)
     parts = _in_patch_order(tiling)
     biases = _biases(tiling, np.hstack(parts))
@@ -48,21 +50,20 @@ def _pieces(tiling: Tiling) -> Iterator[tuple[bool, np.ndarray]]:
         if not tiling.in_parts:
             yield False, biases[tile[: len(tile) * biases_lead]]
             yield False, pack_weights(tiling, parts[0][tile])
-        if biases_lead:
+        if not biases_lead:
+            for four in _in_vectors(tile, conv.depthwise):
+                yield False, biases[four]
+                if with_factors:
+                    yield False, multipliers[four] >> 1
+                    yield True, ~shifts[four].astype(np.int8)
+        elif with_factors:
             yield False, multipliers[tile]
             yield True, shifts[tile].astype(np.int8)
-            continue
-        for four in _in_vectors(tile, conv.depthwise):
-            yield False, biases[four]
-            yield False, multipliers[four] >> 1
-            yield True, ~shifts[four].astype(np.int8)
 
 
 def _in_vectors(tile: Ints, depthwise: bool) -> Ints:
-    """Channels by fours, repeated to fill the last. A depthwise tile has the even ones first."""
-    if depthwise:
-        return np.resize(tile, (4, 2)).T
-    return np.resize(tile, (-(-len(tile) // 4), 4))
+    """Four channels, or eight with the even ones first. Lanes that are left over repeat some."""
+    return np.resize(tile, (4, 2 if depthwise or len(tile) > 4 else 1)).T
 
 
 def _in_patch_order(tiling: Tiling) -> list[Ints]:
@@ -94,10 +95,12 @@ def _biases(tiling: Tiling, weights: Ints) -> Ints:
 def _weights(tiling: Tiling, weights: Ints) -> Ints:
     """One tile's, by step, channel and element."""
     family, tile = tiling.family, tiling.tile
-    if family.quads and tile.offset and len(weights) > 2:
+    if family.quads and (tile.offset or tile.wide) and len(weights) > 2:
         weights = np.pad(weights, ((0, -len(weights) % 4), (0, 0)))
+        if tile.wide:
+            return np.asarray(weights.T.reshape(-1, 4) @ _QUAD_FACTORS.T).astype(np.int32)
     steps = weights.reshape(len(weights), -1, family.step).swapaxes(0, 1)
-    if tile.wide:
+    if tile.wide and family is DSP:
         return steps[..., _WIDE_ORDER].astype(np.int16)
     offsets = WEIGHT_OFFSET * tile.offset
     if family is DSP:

@@ -101,11 +101,14 @@ def _conv(tiling: Tiling, loadable: bool) -> Fields:
             pixels * window.depth + OVERREAD // source.dtype.itemsize, source.zero_point
         )
         strip["padding"] = Datum.of(zeros, source.dtype)
-    stream = pack(tiling)
+    multipliers, shifts = (np.unique(field) for field in conv.rescale.for_c)
+    shared = not loadable and len(multipliers) == len(shifts) == 1
+    factor = {"shared": {"multiplier": multipliers.item(0), "shift": shifts.item(0)}}
+    stream = pack(tiling, with_factors=not shared)
     return {
         "window": asdict(window),
         "channels": len(conv.weights),
-        "range": _range(conv, loadable, shrinks),
+        "range": {**_range(conv, loadable, shrinks), **(factor if shared else {})},
         "tile": asdict(tiling.tile),
         "strip": strip,
         "stream": Datum(stream.words, limits, tuple(stream.shifts)),

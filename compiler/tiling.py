@@ -11,9 +11,9 @@ from augpitn.compiler.layers import Conv, Network, Window
 LARGEST_DENSE_PATCH_BYTES = 1024
 """A fully connected layer takes a longer input in parts."""
 WIDE_BUDGET_BYTES = 10 * 1024
-"""Flash to spend on int16 copies of weights: a third of what TFLite Micro's own code takes."""
+"""Flash to spend on unpacked weights: a third of what TFLite Micro's own code takes."""
 # Strips may take this much RAM, or a quarter of what the network's largest tensor takes.
-_STRIP_BUDGET_BYTES = 512
+_STRIP_BUDGET_BYTES = 600
 # So many products of two bytes fit 24 bits, as the channels of a quad need.
 _QUAD_STEPS = 256
 # So many products of an int16 and an int8 fit 32 bits.
@@ -105,12 +105,14 @@ class Tiling:
 
 def choose_tilings(network: Network, family: Family, loadable: bool = False) -> dict[int, Tiling]:
     """A tiling for every step that is a convolution."""
-    tilings, wide_budget = {}, 0 if loadable or family is not DSP else WIDE_BUDGET_BYTES
+    widens = family.wide_bytes and not loadable and (network.bits == 8 or not family.quads)
+    tilings, wide_budget = {}, WIDE_BUDGET_BYTES if widens else -1
     budget = max(_STRIP_BUDGET_BYTES, *(tensor.nbytes // 4 for tensor in network.tensors))
     # A weight is unpacked once for each tile of pixels, so the largest images gain most.
     for i, conv in sorted(network.convs.items(), key=lambda item: -item[1].window.pixels):
-        wide = not conv.depthwise and conv.window.pixels > 1 and conv.weights.size <= wide_budget
-        wide_budget -= conv.weights.size * wide
+        extra = conv.weights.size * max(family.wide_bytes - 1, 0)
+        wide = not conv.depthwise and conv.window.pixels > 1 and extra <= wide_budget
+        wide_budget -= extra * wide
         options = list(_options(conv, family, wide, loadable))
         # Whatever the budget, there must be room for plain im2col, with one output to a strip.
         room = max(budget, *(t.scratch_bytes for t in options if t.strip.outputs == 1))
@@ -165,7 +167,7 @@ def _tile(
     steps = window.columns.kernel // strip.columns * strip.steps
     products = shape[0] * shape[1] * family.step
     unroll = _unroll(steps, max(family.most_unrolled // products, 1))
-    offset = conv.bits == 8 and (family.quads or (family is DSP and not wide))
+    offset = conv.bits == 8 and (family.quads or family is DSP) and not wide
     most = _INT16_PRODUCTS // family.step if conv.bits == 16 else _QUAD_STEPS
     # A power of two, since a Cortex-M0 cannot divide.
     overflows = steps > most and (conv.bits == 16 or family.quads)

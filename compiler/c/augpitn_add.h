@@ -93,7 +93,7 @@ AUGPITN_INLINE void augpitn_add_all(const augpitn_add_layer *layer, bool by_line
                                     const augpitn_int *first, const augpitn_int *second,
                                     augpitn_int *output)
 {
-    const int pass = AUGPITN_HELIUM || (AUGPITN_DSP && by_line) ? 4 : 1;
+    const int pass = AUGPITN_HELIUM || (by_line && (AUGPITN_DSP || !AUGPITN_LOADABLE)) ? 4 : 1;
     const int32_t whole = layer->size / pass * pass;
 
     AUGPITN_ROLLED

@@ -19,27 +19,6 @@ AUGPITN_INLINE void augpitn_depthwise_tap(const augpitn_tile *tile, const uint8_
     sums[1] = vaddq_s32(sums[1], vmulltq_int_s16(x, w));
     __asm__ volatile("" : "+w"(sums[0]), "+w"(sums[1]));
 }
-
-AUGPITN_INLINE void augpitn_depthwise_finish(const augpitn_tile *tile, const augpitn_range *range,
-                                             augpitn_depthwise_sums sums, const uint8_t **stream,
-                                             int8_t *output)
-{
-    AUGPITN_UNROLLED
-    for (int half = 0; half < 2; half++) {
-        int32x4_t biases;
-        const augpitn_factors factors = augpitn_next_factors(stream, &biases);
-        sums[half] = augpitn_rescale_four(vaddq_s32(sums[half], biases), factors, range->shrinks,
-                                          range->relu);
-    }
-    int16x8_t values = vqmovntq_s32(vqmovnbq_s32(vuninitializedq_s16(), sums[0]), sums[1]);
-    values = vmaxq_s16(vqaddq_n_s16(values, (int16_t)range->zero), vdupq_n_s16(range->low));
-    values = vminq_s16(values, vdupq_n_s16(range->high));
-    if (tile->channels == 8) {
-        vstrbq_s16(output, values);
-    } else {
-        vstrbq_p_s16(output, values, vctp16q((uint32_t)tile->channels));
-    }
-}
 #else
 typedef int32_t augpitn_depthwise_sums[AUGPITN_TILE_CHANNELS];
 
@@ -55,9 +34,7 @@ AUGPITN_INLINE void augpitn_depthwise_tap(const augpitn_tile *tile, const uint8_
         const augpitn_patch stored = ((const augpitn_patch *)values)[c];
         const int32_t x = AUGPITN_BITS == 16 ? (int16_t)stored : (int32_t)stored;
         int32_t weight = (*weights)[c];
-        if (AUGPITN_KERNELS == AUGPITN_KERNELS_M0) {
-            AUGPITN_PIN(weight); /* Thumb-1 has no short signed load. */
-        }
+        AUGPITN_PIN_UNSIGNED(weight);
         augpitn_accumulate(&sums[c], (uint32_t)(x * (int8_t)weight), c >= 1);
     }
     *weights += 4;
@@ -96,7 +73,7 @@ AUGPITN_INLINE void augpitn_depthwise_tile(const augpitn_tile *tile, const augpi
         }
     }
 #if AUGPITN_HELIUM
-    augpitn_depthwise_finish(tile, range, registers, stream, output);
+    augpitn_finish_eight(tile, range, registers, stream, output);
 #else
     AUGPITN_UNROLLED
     for (int c = 0; c < tile->channels; c++) {

@@ -22,7 +22,12 @@ AUGPITN_INLINE void augpitn_widen(const augpitn_tile *tile, const augpitn_int *v
 AUGPITN_INLINE int8x16_t augpitn_next_vector(const uint8_t **from)
 {
     int8x16_t vector;
+#ifdef __clang__
+    /* An odd register, since the sums need all the even ones. */
+    __asm__ volatile("vldrb.u8 %q0, [%1], #16" : "=w"(vector), "+To"(*from)::"memory");
+#else
     __asm__ volatile("vldrb.u8 %q0, [%1], #16" : "=w"(vector), "+r"(*from)::"memory");
+#endif
     return vector;
 }
 
@@ -43,15 +48,6 @@ AUGPITN_INLINE void augpitn_step(const augpitn_tile *tile, const uint8_t **patch
             __asm__ volatile("" : "+Te"(registers[p][c])); /* It must be an even register. */
         }
     }
-}
-
-/* Add four channels' biases, read their factors, and move past both. */
-AUGPITN_INLINE augpitn_factors augpitn_next_factors(const uint8_t **stream, int32x4_t *biases)
-{
-    const int32_t *words = (const int32_t *)*stream;
-    *biases = vldrwq_s32(words);
-    *stream += 9 * sizeof *words;
-    return (augpitn_factors){vldrwq_s32(words + 4), vldrbq_s32((const int8_t *)(words + 8))};
 }
 
 #endif

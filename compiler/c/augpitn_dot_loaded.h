@@ -37,13 +37,13 @@ AUGPITN_INLINE void augpitn_step(const augpitn_tile *tile, const uint8_t **patch
         AUGPITN_UNROLLED
         for (int p = 0; p < tile->pixels; p++) {
             x[p] = ((const augpitn_patch *)*patch)[p].values[i];
-            AUGPITN_PIN(x[p]); /* Thumb-1 has no short signed load. */
+            AUGPITN_PIN_UNSIGNED(x[p]);
             x[p] = (int16_t)x[p];
         }
         AUGPITN_UNROLLED
         for (int c = 0; c < tile->channels; c++) {
             int32_t weight = (*weights)[c * AUGPITN_STEP + (i ^ 1)];
-            AUGPITN_PIN(weight);
+            AUGPITN_PIN_UNSIGNED(weight);
             weight = tile->offset && i % 2 != 0 ? weight : (int8_t)weight;
             AUGPITN_UNROLLED
             for (int p = 0; p < tile->pixels; p++) {

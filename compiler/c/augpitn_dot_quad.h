@@ -9,7 +9,8 @@
  *     upper = s2 + 2^8 s3
  *     odd   = s1 + 2^16 s3
  *
- * and that fixes the channels' own sums s0 to s3, as long as each fits 24 bits.
+ * and that fixes the channels' own sums s0 to s3, as long as each fits 24 bits. A wide tile has
+ * all three factors ready, made from the signed weights, and so needs no offset.
  *
  * A Cortex-M0 gets the third more cheaply by swapping the bytes of each half, and its short loads
  * are unsigned, so its patches are 128 too high as well. */
@@ -33,7 +34,7 @@ typedef uint16_t AUGPITN_ALIASED augpitn_patch;
 /* Fewer than three channels gain nothing from sharing. Three get an idle fourth. */
 AUGPITN_INLINE bool augpitn_in_quads(const augpitn_tile *tile)
 {
-    return tile->offset && tile->channels > 2;
+    return (tile->offset || tile->wide) && tile->channels > 2;
 }
 
 AUGPITN_INLINE void augpitn_widen(const augpitn_tile *tile, const augpitn_int *value,
@@ -44,7 +45,7 @@ AUGPITN_INLINE void augpitn_widen(const augpitn_tile *tile, const augpitn_int *v
     *lane += tile->pixels;
     if (tile->offset) {
         *total += lifted;
-        AUGPITN_PIN(*total);
+        AUGPITN_PIN_UNSIGNED(*total);
     }
 }
 
@@ -72,14 +73,16 @@ AUGPITN_INLINE void augpitn_step(const augpitn_tile *tile, const uint8_t **patch
     }
     if (augpitn_in_quads(tile)) {
         AUGPITN_UNROLLED
-        for (int c = 0; c < tile->channels; c += 4, *weights += sizeof(uint32_t)) {
-            const uint32_t word = *(const augpitn_u32 *)*weights;
-            const uint32_t third = augpitn_third_factor(word);
+        for (int c = 0; c < tile->channels; c += 4) {
+            const augpitn_u32 *words = (const augpitn_u32 *)*weights;
+            const uint32_t whole = words[0], upper = tile->wide ? words[1] : whole >> 16;
+            const uint32_t third = tile->wide ? words[2] : augpitn_third_factor(whole);
+            *weights += (tile->wide ? 3 : 1) * sizeof *words;
             AUGPITN_UNROLLED
             for (int p = 0; p < tile->pixels; p++) {
                 augpitn_accumulate(&registers[p][c + 2], third * x[p], true);
-                augpitn_accumulate(&registers[p][c + 1], (word >> 16) * x[p], false);
-                augpitn_accumulate(&registers[p][c], word * x[p], false);
+                augpitn_accumulate(&registers[p][c + 1], upper * x[p], false);
+                augpitn_accumulate(&registers[p][c], whole * x[p], false);
             }
         }
         return;

@@ -54,4 +54,23 @@ AUGPITN_INLINE void augpitn_activate_four(int8_t *output, int32x4_t sums, augpit
     augpitn_store_four(output, vqaddq_n_s32(values, range->zero), count, range);
 }
 
+/* Add the zero point to eight values, clamp them, and store the first `count`. */
+AUGPITN_INLINE void augpitn_store_eight(int8_t *output, int32x4_t even, int32x4_t odd, int count,
+                                        const augpitn_range *range)
+{
+    int16x8_t values = vqmovntq_s32(vqmovnbq_s32(vreinterpretq_s16_s32(even), even), odd);
+    values = vqaddq_n_s16(values, (int16_t)range->zero);
+    if (range->low == INT8_MIN && range->high == INT8_MAX) {
+        values = vreinterpretq_s16_s8(vqmovnbq_s16(vreinterpretq_s8_s16(values), values));
+    } else {
+        values = vmaxq_s16(values, vdupq_n_s16((int16_t)range->low));
+        values = vminq_s16(values, vdupq_n_s16((int16_t)range->high));
+    }
+    if (count >= 8) {
+        vstrbq_s16(output, values);
+    } else {
+        vstrbq_p_s16(output, values, vctp16q((uint32_t)count));
+    }
+}
+
 #endif

@@ -20,6 +20,7 @@ typedef struct {
     int32_t zero, low, high; /* the zero point, and the limits of the activation function */
     bool relu;               /* low is at least the zero point */
     bool shrinks;            /* no factor of the layer is zero or has a negative shift */
+    augpitn_factor shared;   /* of every channel of a convolution, or with a multiplier of 0 */
 } augpitn_range;
 
 /* value * multiplier / 2^32, rounded. */
@@ -69,6 +70,11 @@ AUGPITN_INLINE augpitn_int augpitn_halve(int32_t twice, bool never_low, const au
 #else
     const int32_t value = twice >> 1;
     const bool low = true, high = true;
+    /* One test passes nearly every value, unless a ReLU clamps half of them. */
+    if (!range->relu &&
+        AUGPITN_LIKELY((uint32_t)(value - range->low) <= (uint32_t)(range->high - range->low))) {
+        return (augpitn_int)value;
+    }
 #endif
     if (low && !never_low && value < range->low) {
         return (augpitn_int)range->low;

@@ -12,6 +12,7 @@
 #include "augpitn_window.h"
 
 #define AUGPITN_MOST_ROWS_UNROLLED 5
+#define AUGPITN_MOST_STEPS_UNROLLED 8
 
 typedef struct {
     int32_t outputs; /* that one strip serves */
@@ -51,7 +52,7 @@ AUGPITN_INLINE void augpitn_widen_run(const augpitn_tile *tile, const augpitn_in
 #ifdef AUGPITN_NEVER_UNROLLS
     const int32_t unroll = 1;
 #else
-    const int32_t unroll = 8;
+    const int32_t unroll = AUGPITN_MOST_STEPS_UNROLLED;
 #endif
     const int32_t steps = (count + AUGPITN_STEP - 1) / AUGPITN_STEP;
     AUGPITN_ROLLED
@@ -61,30 +62,38 @@ AUGPITN_INLINE void augpitn_widen_run(const augpitn_tile *tile, const augpitn_in
     augpitn_widen_steps(tile, &values, steps % unroll, to);
 }
 
-/* Copy a short run in as few moves as the core allows. The last may go past its end. */
+/* Copy `bytes`, which are 1, 2, 4 or a whole vector, at any alignment. */
+AUGPITN_INLINE void augpitn_move(int8_t *to, const int8_t *from, int32_t bytes)
+{
+    if (bytes == 1) {
+        *to = *from;
+    } else if (bytes == 2) {
+        augpitn_copy(to, from, 2);
+    } else if (bytes == 4) {
+        augpitn_copy(to, from, 4);
+    } else {
+#if AUGPITN_HELIUM
+        vstrbq_s8(to, vldrbq_s8(from));
+#endif
+    }
+}
+
+/* Copy a run in as few moves as the core allows. The last may go past its end. */
 AUGPITN_INLINE void augpitn_stage(const augpitn_int *values, int32_t count, augpitn_filler *to)
 {
     const int32_t bytes = count * (int32_t)sizeof *values;
-    const int32_t move = !AUGPITN_DSP                  ? 1
-                         : bytes <= 2                  ? bytes
-                         : AUGPITN_HELIUM && bytes > 4 ? 16
-                                                       : 4;
-    const int8_t *from = (const int8_t *)values;
-    int8_t *staged = (int8_t *)to->staged;
+    const int32_t widest = AUGPITN_HELIUM && bytes > 4 ? 16 : 4;
+    const int32_t move = !AUGPITN_DSP ? 1 : bytes <= 2 ? bytes : widest;
+    const int32_t moves = (bytes + move - 1) / move;
 
-    for (int32_t i = 0; i < bytes; i += move) {
-#if AUGPITN_HELIUM
-        if (move == 16) {
-            vstrbq_s8(staged + i, vldrbq_s8(from + i));
-            continue;
+    if (moves <= AUGPITN_MOST_STEPS_UNROLLED) {
+        AUGPITN_UNROLLED
+        for (int32_t i = 0; i < moves; i++) {
+            augpitn_move((int8_t *)to->staged + i * move, (const int8_t *)values + i * move, move);
         }
-#endif
-        if (move == 4) {
-            augpitn_copy(staged + i, from + i, 4);
-        } else if (move == 2) {
-            augpitn_copy(staged + i, from + i, 2);
-        } else {
-            staged[i] = from[i];
+    } else {
+        for (int32_t i = 0; i < moves; i++) {
+            augpitn_move((int8_t *)to->staged + i * move, (const int8_t *)values + i * move, move);
         }
     }
     to->staged += count;
@@ -146,7 +155,8 @@ AUGPITN_INLINE void augpitn_fill_slice(const augpitn_source *from, int32_t right
     const bool staged = length % AUGPITN_STEP != 0 && rows->kernel * runs > 1 && !strip->depthwise;
     augpitn_int *const staging = to->staged;
 
-    if (whole && rows->kernel <= AUGPITN_MOST_ROWS_UNROLLED && length <= 8 * AUGPITN_STEP) {
+    if (whole && rows->kernel <= AUGPITN_MOST_ROWS_UNROLLED &&
+        length <= AUGPITN_MOST_STEPS_UNROLLED * AUGPITN_STEP) {
         AUGPITN_UNROLLED
         for (int32_t row = 0; row < rows->kernel; row++) {
             const bool inside = augpitn_inside(rows, from->y, row);
@@ -177,9 +187,15 @@ AUGPITN_INLINE void augpitn_fill_slice(const augpitn_source *from, int32_t right
 /* Append a slice that lies wholly in the padding. */
 AUGPITN_INLINE void augpitn_pad_slice(const augpitn_source *from, augpitn_filler *to)
 {
+    const int32_t steps = from->strip->steps;
+    const int32_t pass = AUGPITN_STEP == 1 && steps % 4 == 0 ? 4 : 1;
+
     AUGPITN_ROLLED
-    for (int32_t left = from->strip->steps; left != 0; left--) {
-        augpitn_widen(from->tile, from->strip->padding, &to->lane, &to->total);
+    for (int32_t passes = steps / pass; passes != 0; passes--) {
+        AUGPITN_UNROLLED
+        for (int32_t i = 0; i < pass; i++) {
+            augpitn_widen(from->tile, from->strip->padding, &to->lane, &to->total);
+        }
         AUGPITN_PIN(to->lane);
     }
 }

@@ -9,7 +9,7 @@ typedef struct {
     int32_t steps;  /* of the inner product: over a whole window, or one part of a long input */
     int32_t unroll; /* steps in one pass of its loop */
     int32_t drain;  /* passes after which the registers must be emptied, or 0 for never */
-    bool wide;      /* the weights are stored as int16, which trades flash for unpacking */
+    bool wide;      /* the weights are stored unpacked, which trades flash for instructions */
     /* Weights are stored AUGPITN_WEIGHT_OFFSET too high. To cancel that, each pixel has a total
      * of the values that meet them. */
     bool offset;
