@@ -17,7 +17,7 @@ HOW_TO_INSTALL = "apt install gdb-multiarch, or put Arm's arm-none-eabi-gdb on t
 _PROGRAMS = ("arm-none-eabi-gdb", "gdb-multiarch", "gdb")
 _ADDRESS = re.compile(r"(?P<host>[\w.-]*|\[[0-9a-fA-F:]+\]):(?P<port>\d{1,5})", re.ASCII)
 _TIMEOUT_S = 300
-_SETTINGS = ("set tcp auto-retry off", "set tcp connect-timeout 5", "set remotetimeout 10")
+_SETTINGS = ("set tcp auto-retry off", "set tcp connect-timeout 5", "set remotetimeout 5")
 # Servers name their resets differently, and each declines the others' commands. OpenOCD and pyOCD
 # take the first of these, J-Link the first two, and QEMU the last.
 _RESET_AND_RUN = ("monitor reset", "monitor go", "monitor system_reset")
