@@ -98,7 +98,7 @@ static int push(const device *self, const uint32_t *file, const augpitn_request 
     const augpitn_model *model = self->model;
     const bool is_sample = request->kind == AUGPITN_MESSAGE_SAMPLES;
     int32_t *values = model->state->input.values;
-    augpitn_result result;
+    augpitn_result *result = &self->link->measurement.result;
 
     if (is_sample ? file[AUGPITN_FIELD_RATE_MILLIHZ] == 0
                   : request->count != 1 + file[AUGPITN_FIELD_VALUES]) {
@@ -110,18 +110,18 @@ static int push(const device *self, const uint32_t *file, const augpitn_request 
     if (is_sample ? request->index == 0 : request->index != request->count) {
         return 0;
     }
+    self->link->measurement.has_result = false;
     const uint32_t started = ticks(self);
     if (!is_sample) {
-        augpitn_push_beat(model, values, (uint16_t)request->subject, &result);
-    } else if (!augpitn_push_sample(model, (int32_t)word, &result)) {
+        augpitn_push_beat(model, values, (uint16_t)request->subject, result);
+    } else if (!augpitn_push_sample(model, (int32_t)word, result)) {
         return 0;
     }
     const uint32_t taken = ticks(self) - started;
     if (!is_sample) {
-        self->link->measurement.has_result = false;
         augpitn_detector_reset(&model->state->input.detector);
     }
-    return augpitn_link_report(model, &result, taken, reply);
+    return augpitn_link_report(model, result, taken, reply);
 }
 
 static int take_cuff(const device *self, const augpitn_request *request, uint32_t word,

@@ -69,7 +69,8 @@ static int32_t median(const augpitn_recent *recent, int target, bool of_width)
         if (at->clean_beats == 0) {
             continue;
         }
-        const int16_t value = of_width ? (int16_t)(10 * at->half_width[target]) : at->pressure[target];
+        const int16_t value =
+            of_width ? (int16_t)(10 * at->half_width[target]) : at->pressure[target];
         int place = count++;
         for (; place > 0 && sorted[place - 1] > value; place--) {
             sorted[place] = sorted[place - 1];
