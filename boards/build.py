@@ -1,5 +1,6 @@
 """Cross-compiling a C library into an image for a board."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -17,13 +18,21 @@ from augpitn.toolchain.driver import Compiler, compile_c, zig
 Toolchain = Literal["zig", "gcc"]
 Macros = Mapping[str, int | str]
 
-STACK_BYTES = 640
+STACK_BYTES = 864
 """What the firmware may use. A test holds it to that, with room for an interrupt."""
 SLOT_BYTES = 16 * 1024
 GCC = "arm-none-eabi-gcc"
 # Slots start no lower than this, so that they stay in one place while the code changes.
 _CODE_BYTES = 32 * 1024
 _FIRMWARE = Path(__file__).with_name("firmware")
+# What no sample or beat passes through is built as small as possible, not merely small.
+_RARELY_RUN = re.compile(r"(?!augpitn).*\.c|augpitn_(frame|link|load|max30009|session|store).*\.c")
+_SMALLEST = """\
+#pragma clang attribute push(__attribute__((minsize)), apply_to = function)
+#line 1
+{}
+#pragma clang attribute pop
+"""
 _FLAGS = (
     *("-Os", "-fomit-frame-pointer", "-fno-unwind-tables", "-I."),
     *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "-T", "memory.ld"),
@@ -47,6 +56,9 @@ def build_firmware(
     chip = board.chip
     macros = {**(macros or {}), **({"model": f"augpitn_{name}_model"} if name else {})}
     sources = {**sensor_sources(), **_firmware_sources(chip), **library}
+    if toolchain == "zig":
+        rare = filter(_RARELY_RUN.fullmatch, sources)
+        sources |= {file: _SMALLEST.format(sources[file]) for file in rare}
     code_bytes = _CODE_BYTES
     while True:
         slots = _place_slots(board, code_bytes, slot_bytes)

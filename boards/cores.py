@@ -76,7 +76,7 @@ CORES = {
     ),
     "rv32imc": Core(
         architecture="riscv",
-        zig_cpu="generic_rv32+m+c+zicsr",
+        zig_cpu="generic_rv32+m+c+zicsr+relax",
         gcc_flags=None,
         unicorn_model="UC_CPU_RISCV32_SIFIVE_E31",
     ),

@@ -10,7 +10,11 @@
 #include "board.h"
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
-#define RECEIVE_BUFFER_BYTES 256
+
+/* What a host may send ahead: the bytes that wait for chip_read, and the frame that the link is
+ * answering meanwhile. */
+#define WAITING_BYTES 128
+#define RECEIVE_BUFFER_BYTES (WAITING_BYTES + AUGPITN_FRAME_BYTES)
 
 /* Start the clock, the timer and the UART. Returns the rate of chip_ticks. */
 uint32_t chip_start(void);

@@ -7,14 +7,14 @@
 
 enum { SYSTICK_ENABLE = 1, SYSTICK_INTERRUPT = 2, SYSTICK_CORE_CLOCK = 4 };
 
-static volatile uint8_t ring[RECEIVE_BUFFER_BYTES];
+static volatile uint8_t ring[WAITING_BYTES];
 static volatile uint32_t written, read, now_ms;
 
 /* A byte that does not fit is dropped. Its frame then fails its CRC, and is sent again. */
 void receive_byte(uint8_t byte)
 {
-    if (written - read < RECEIVE_BUFFER_BYTES) {
-        ring[written % RECEIVE_BUFFER_BYTES] = byte;
+    if (written - read < WAITING_BYTES) {
+        ring[written % WAITING_BYTES] = byte;
         written++;
     }
 }
@@ -24,7 +24,7 @@ int chip_read(void)
     if (written == read) {
         return -1;
     }
-    const uint8_t byte = ring[read % RECEIVE_BUFFER_BYTES];
+    const uint8_t byte = ring[read % WAITING_BYTES];
     read++;
     return byte;
 }

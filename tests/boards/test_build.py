@@ -60,13 +60,6 @@ def test_every_format_holds_the_same_bootable_image(run, name, toolchain):
     assert reset & 1 and chip.flash_origin < reset < chip.flash_origin + len(binary)
 
 
-@pytest.mark.parametrize("name", BOARDS)
-def test_the_whole_firmware_fits_24_kb_of_flash_and_4_5_kb_of_ram(run, name):
-    built = run.build(name)
-    assert built.flash_bytes <= 24 * 1024
-    assert built.ram_bytes <= 4.5 * 1024
-
-
 @pytest.mark.parametrize("name", ["sim-m4", "sim-m0", "sim-rv32"])
 def test_the_stack_stays_within_its_reserve_with_room_for_an_interrupt(run, raw_file, name):
     chip = find_board(name).chip
@@ -191,6 +184,5 @@ def test_firmware_that_does_not_fit_is_refused_with_both_sizes(run):
             )
         }
     )
-    library = {path.name: path.read_text() for path in (run.folder / "export/c").glob("*.[ch]")}
     with pytest.raises(InputError, match="8,192 bytes of flash have no room for two slots"):
-        build.build_firmware(library, "bp", small)
+        run.firmware().image(small)

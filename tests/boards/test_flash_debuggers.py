@@ -5,8 +5,6 @@ import time
 from contextlib import closing, contextmanager
 
 import pytest
-from debug_port import Chip
-from debug_servers import Probe, openocd_server, pyocd_server
 from pylink import Library
 
 from augpitn import Programmer
@@ -22,6 +20,8 @@ from augpitn.export.folder import open_export
 from augpitn.firmware import image_of
 
 from commands import cli, refusal
+from debug_port import Chip
+from debug_servers import Probe, openocd_server, pyocd_server
 from programs import program
 
 DK = find_board("nrf52840-dk")

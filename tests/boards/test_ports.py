@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from ports import Call, Ports, build_ports, ports_image
 
+from augpitn.boards.build import GCC
 from augpitn.boards.description import find_board
 from augpitn.device_sim.faults import Faults
 from augpitn.device_sim.max30009 import Max30009
@@ -111,11 +112,15 @@ def answer_spi(pico, chip):
         print(chip.exchange(bytes.fromhex(sent)).hex(), file=pico.stdin, flush=True)
 
 
-def test_the_picos_flash_and_sensor_work_in_rp2040js(tmp_path):
+@pytest.mark.parametrize("toolchain", ["zig", "gcc"])
+def test_the_picos_flash_and_sensor_work_in_rp2040js(tmp_path, toolchain):
+    if toolchain == "gcc":
+        program(GCC)
     node = program("node")
     if subprocess.run([node, "-e", "require('rp2040js')"], capture_output=True).returncode:
         pytest.skip("the npm package rp2040js is not on NODE_PATH")
-    image, counts = ports_image("rpi-pico"), np.arange(-100, 100) * 2001
+    image = build_ports(find_board("rpi-pico"), toolchain=toolchain)
+    counts = np.arange(-100, 100) * 2001
     chip = Max30009(Playback.of(counts, 125, math.inf))
     (tmp_path / "ports.uf2").write_bytes(image.files()["uf2"])
     command = [node, Path(__file__).with_name("pico.js"), tmp_path / "ports.uf2", "sensor"]

@@ -16,8 +16,6 @@ from augpitn.device_sim.profiler import Profiler
 from augpitn.device_sim.qemu import PROGRAM
 from augpitn.device_sim.timing import Cost
 from augpitn.device_sim.virtual_board import VirtualBoard
-from augpitn.export.folder import open_export
-from augpitn.firmware import image_of
 
 from commands import AUGPITN, cli_json
 from programs import program
@@ -92,9 +90,7 @@ def test_the_m0_has_no_dsp_instructions_and_no_unaligned_access():
 
 
 def test_an_image_for_another_board_is_refused(table_run, tmp_path):
-    (tmp_path / "pico.elf").write_bytes(
-        image_of(open_export(table_run.stored), find_board("rpi-pico")).elf
-    )
+    (tmp_path / "pico.elf").write_bytes(table_run.firmware().image(find_board("rpi-pico")).elf)
     with pytest.raises(InputError, match="does not lie in this board's flash"):
         table_run.simulate("sim-m4", tmp_path / "pico.elf")
     with pytest.raises(InputError, match="cannot read the ELF"):

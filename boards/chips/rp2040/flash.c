@@ -1,8 +1,11 @@
 /* Erasing and programming the serial flash that the RP2040 runs from.
  *
  * boot.c reads it with plain commands, so it is never in a continuous mode, and takes any other
- * command as it is. Meanwhile nothing can be fetched from it: that part runs from RAM, with
- * interrupts masked. */
+ * command as it is. Meanwhile nothing can be fetched from it: that part runs with interrupts
+ * masked, from a copy on the stack, so that it takes no RAM at other times. It refers to nothing
+ * outside its own section. */
+#include <string.h>
+
 #include "chip.h"
 
 #define XIP_FLUSH REGISTER(0x14000004)
@@ -19,6 +22,8 @@ enum { SSI_BUSY = 1, SSI_RECEIVED = 1 << 3, FRAMES_OF_8_BITS = 7 << 16 };
 enum { SELECT_BY_SSI = 0, SELECT_LOW = 2 << 8, SELECT_HIGH = 3 << 8 };
 enum { PAGE_PROGRAM = 0x02, READ_STATUS = 0x05, WRITE_ENABLE = 0x06, SECTOR_ERASE = 0x20 };
 enum { WRITE_IN_PROGRESS = 1 };
+
+extern const uint8_t ram_code_start[], ram_code_end[];
 
 /* Returns the last byte that came back. The SSI would end the command whenever its FIFO ran
  * empty, so the chip select is forced. */
@@ -68,6 +73,17 @@ IN_RAM static void modify(const uint8_t *command, uint32_t count)
     __asm__ volatile("cpsie i" ::: "memory");
 }
 
+static void modify_from_ram(const uint32_t *command, uint32_t count)
+{
+    const uintptr_t start = (uintptr_t)ram_code_start, bytes = (uintptr_t)ram_code_end - start;
+    uint32_t copy[bytes / sizeof(uint32_t) + 1];
+    const uintptr_t entry = (uintptr_t)copy + ((uintptr_t)modify - start);
+
+    memcpy(copy, ram_code_start, bytes);
+    __asm__ volatile("dsb\n\tisb" : : "r"(copy) : "memory");
+    ((void (*)(const uint8_t *, uint32_t))entry)((const uint8_t *)command, count);
+}
+
 /* The opcode, and then 24 bits of address with the most significant first. */
 static uint32_t addressed(uint32_t opcode, uint32_t address)
 {
@@ -77,7 +93,7 @@ static uint32_t addressed(uint32_t opcode, uint32_t address)
 void chip_flash_erase(uint32_t address)
 {
     const uint32_t command = addressed(SECTOR_ERASE, address);
-    modify((const uint8_t *)&command, sizeof command);
+    modify_from_ram(&command, sizeof command);
 }
 
 /* A word at a time never crosses a page, and lets the UART's interrupt in between. */
@@ -85,6 +101,6 @@ void chip_flash_program(uint32_t address, const uint32_t *words, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t command[] = {addressed(PAGE_PROGRAM, address + 4 * i), words[i]};
-        modify((const uint8_t *)command, sizeof command);
+        modify_from_ram(command, sizeof command);
     }
 }

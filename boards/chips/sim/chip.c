@@ -4,7 +4,7 @@
 
 #define SIM(name) REGISTER(AUGPITN_SIM_BASE + AUGPITN_REGISTER_##name)
 
-static uint8_t received[RECEIVE_BUFFER_BYTES];
+static uint8_t received[WAITING_BYTES];
 static uint32_t next, received_count;
 
 static uint32_t transfer(volatile uint32_t *direction, const void *buffer, size_t bytes)
