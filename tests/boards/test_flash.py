@@ -7,6 +7,8 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, Cs
+from elftools.elf.elffile import ELFFile
 from intelhex import IntelHex
 from serial.tools.list_ports_common import ListPortInfo
 
@@ -14,8 +16,7 @@ from augpitn import Programmer
 from augpitn.boards import flash_drive
 from augpitn.boards.description import find_board
 from augpitn.core.errors import DeviceError, InputError
-from augpitn.export.folder import open_export
-from augpitn.firmware import image_of
+from augpitn.firmware import Firmware
 from augpitn.firmware_bridge import ports
 
 
@@ -50,39 +51,35 @@ def drive(folder, failure=None):
 @pytest.mark.parametrize(
     ("name", "suffix"), [("microbit-v2", ".hex"), ("nucleo-f411re", ".bin"), ("rpi-pico", ".uf2")]
 )
-def test_a_drive_gets_its_boards_format_and_no_port_means_not_verified(
-    table_run, tmp_path, name, suffix
-):
+def test_a_drive_gets_its_boards_format_and_no_port_means_not_verified(tmp_path, name, suffix):
     with drive(tmp_path) as taken:
-        flashed = table_run.flash(name, Programmer(drive=tmp_path))
-    assert taken == {
-        suffix: image_of(open_export(table_run.stored), find_board(name)).files()[suffix[1:]]
-    }
+        flashed = Firmware.of().flash(name, Programmer(drive=tmp_path))
+    assert taken == {suffix: Firmware.of().image(find_board(name)).files()[suffix[1:]]}
     assert (flashed.verified, flashed.port) == (False, None)
 
 
-def test_fail_txt_is_noticed(table_run, tmp_path):
+def test_fail_txt_is_noticed(tmp_path):
     with (
         drive(tmp_path, "error: The transfer timed out.\r\n"),
         pytest.raises(DeviceError, match=r"FAIL\.TXT says: error: The transfer timed out"),
     ):
-        table_run.flash("microbit-v1", Programmer(drive=tmp_path))
+        Firmware.of().flash("microbit-v1", Programmer(drive=tmp_path))
 
 
-def test_a_folder_that_takes_nothing_is_no_success(table_run, tmp_path, monkeypatch):
+def test_a_folder_that_takes_nothing_is_no_success(tmp_path, monkeypatch):
     monkeypatch.setattr(flash_drive, "_PROGRAM_S", 0.2)
     with pytest.raises(DeviceError, match="has not taken"):
-        table_run.flash("rpi-pico", Programmer(drive=tmp_path))
+        Firmware.of().flash("rpi-pico", Programmer(drive=tmp_path))
 
 
-def test_a_uf2_is_not_given_to_a_probes_drive(table_run, tmp_path):
+def test_a_uf2_is_not_given_to_a_probes_drive(tmp_path):
     (tmp_path / "MICROBIT.HTM").touch()
     with pytest.raises(DeviceError, match="pass the drive called RPI-RP2"):
-        table_run.flash("rpi-pico", Programmer(drive=tmp_path))
+        Firmware.of().flash("rpi-pico", Programmer(drive=tmp_path))
     (tmp_path / "MICROBIT.HTM").rename(tmp_path / "INDEX.HTM")
     (tmp_path / "INFO_UF2.TXT").touch()
     with drive(tmp_path) as taken:
-        table_run.flash("rpi-pico", Programmer(drive=tmp_path))
+        Firmware.of().flash("rpi-pico", Programmer(drive=tmp_path))
     assert list(taken) == [".uf2"]
 
 
@@ -103,9 +100,9 @@ def test_a_board_that_still_answers_with_the_old_model_is_no_success(table_run, 
         ("rpi-pico", Programmer("gdb"), "--gdb HOST:PORT"),
     ],
 )
-def test_options_that_cannot_work_are_refused(table_run, name, programmer, cause):
+def test_options_that_cannot_work_are_refused(name, programmer, cause):
     with pytest.raises(InputError, match=cause):
-        table_run.flash(name, programmer)
+        Firmware.of().flash(name, programmer)
 
 
 def usb_port(device, serial_number, location):
@@ -134,12 +131,26 @@ def test_the_two_ports_of_a_dk_are_one_board(monkeypatch, wired, unused):
 
 
 @pytest.mark.parametrize(("name", "is_for_v2"), [("microbit-v1", False), ("microbit-v2", True)])
-def test_daplink_can_tell_which_microbit_a_hex_is_for(table_run, name, is_for_v2):
+def test_daplink_can_tell_which_microbit_a_hex_is_for(name, is_for_v2):
     """The rules are those of DAPLink's validation.c and microbitv2.c."""
     board = find_board(name)
-    text = image_of(open_export(table_run.stored), board).files()["hex"].decode()
+    text = Firmware.of().image(board).files()["hex"].decode()
     assert text[0] == ":" and text[8] in "02345"
     stack, *handlers = struct.unpack("<7I", IntelHex(io.StringIO(text)).gets(0, 28))
     assert 0 <= stack - board.chip.ram_origin <= board.chip.ram_bytes
     assert all(0 < handler < board.chip.flash_bytes for handler in handlers[:3])
     assert any(handlers[3:]) == is_for_v2
+
+
+def test_the_f411_follows_every_wfi_with_the_three_nops_of_sts_errata():
+    image = Firmware.of().image(find_board("nucleo-f411re"))
+    thumb = Cs(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_MCLASS)
+    thumb.skipdata = True
+    code = " ".join(
+        mnemonic
+        for symbol in ELFFile(io.BytesIO(image.elf)).get_section_by_name(".symtab").iter_symbols()
+        if symbol["st_info"]["type"] == "STT_FUNC"
+        for start in [(symbol["st_value"] & ~1) - image.chip.flash_origin]
+        for _, _, mnemonic, _ in thumb.disasm_lite(image.binary[start:][: symbol["st_size"]], 0)
+    )
+    assert code.count("wfi") == code.count("wfi nop nop nop") > 0
