@@ -195,7 +195,7 @@ bool augpitn_push_sample(const augpitn_model *model, int32_t sample, augpitn_res
 enum augpitn_cuff augpitn_calibrate(const augpitn_model *model, const int32_t cuff[3])
 {
     const uint32_t *file = augpitn_file(model);
-    const augpitn_recent *recent = &model->state->recent;
+    augpitn_recent *recent = &model->state->recent;
     augpitn_calibrated *calibrated = &model->state->calibrated;
     int32_t outputs[3];
 
@@ -211,6 +211,7 @@ enum augpitn_cuff augpitn_calibrate(const augpitn_model *model, const int32_t cu
                                       outputs);
         calibrated->is_set = calibrated->is_timed = true;
         calibrated->at_s = recent->now_s;
+        augpitn_recent_clear(recent); /* Those pressures are from the old calibration. */
     }
     return outcome;
 }
@@ -220,6 +221,7 @@ void augpitn_gap(const augpitn_model *model)
     augpitn_detector_reset(&model->state->input.detector);
     augpitn_estimator_gap(model->estimator);
     augpitn_recent_clear(&model->state->recent);
+    model->state->recent.pulse_left_s = 0;
 }
 
 void augpitn_restart(const augpitn_model *model)

@@ -40,7 +40,7 @@ typedef struct augpitn_result {
 
 /* The last AUGPITN_READING_SECONDS. */
 typedef struct {
-    int32_t pressure[3], low[3], high[3]; /* medians of the clean beats */
+    int32_t pressure[3], low[3], high[3]; /* the clean beats' median, and its 90% interval */
     int32_t clean_beats;
     /* Or AUGPITN_AGE_NEVER, or AUGPITN_AGE_UNKNOWN for one that was restored. */
     int32_t calibration_age_s;

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t rate_millihz;
     augpitn_sensor_block block;
     uint32_t sent; /* of the block's samples */
-    int32_t samples[3 * AUGPITN_SAMPLES_PER_EVENT];
+    int32_t samples[2 * AUGPITN_SAMPLES_PER_EVENT];
     augpitn_result result;
 } augpitn_measurement;
 

@@ -6,7 +6,7 @@
 
 #define EVENT(kind, value) (AUGPITN_EVENT_##kind | (uint32_t)(value) << 8)
 #define LARGEST_VALUE 0xffffffu
-#define CAPACITY (3 * AUGPITN_SAMPLES_PER_EVENT)
+#define CAPACITY (2 * AUGPITN_SAMPLES_PER_EVENT)
 
 void augpitn_link_stop(augpitn_link *link)
 {

@@ -4,7 +4,11 @@
 #include "augpitn.h"
 
 #define SECONDS AUGPITN_READING_SECONDS
-#define PER_TENTH (AUGPITN_PER_MMHG / 10)
+/* A second's word has three pressures, which the estimator keeps under 512 mmHg, then the count. */
+#define PRESSURE_BITS 9
+#define COUNT_SHIFT (3 * PRESSURE_BITS)
+#define MOST_COUNTED 31
+#define WIDTH_BEATS 16 /* over which half-widths are averaged */
 /* The slowest beat takes 2.25 s, and is confirmed 0.4 s later. One second is partly over. */
 #define PULSE_HOLDS_S 4
 #define CLEAN_HOLDS_S 10
@@ -12,7 +16,7 @@
 
 void augpitn_recent_next_second(augpitn_recent *recent)
 {
-    recent->seconds[++recent->now_s % SECONDS].clean_beats = 0;
+    recent->seconds[++recent->now_s % SECONDS] = 0;
     recent->pulse_left_s -= recent->pulse_left_s != 0;
     recent->clean_left_s -= recent->clean_left_s != 0;
 }
@@ -34,13 +38,12 @@ void augpitn_elapse(const augpitn_model *model, uint32_t milliseconds)
 void augpitn_recent_clear(augpitn_recent *recent)
 {
     memset(recent->seconds, 0, sizeof recent->seconds);
-    recent->pulse_left_s = recent->clean_left_s = 0;
+    recent->clean_left_s = 0;
 }
 
-/* The estimator's pressures are under 400 mmHg and its half-widths under 150, so both fit. */
 void augpitn_recent_add(augpitn_recent *recent, const augpitn_result *result)
 {
-    augpitn_second *second = &recent->seconds[recent->now_s % SECONDS];
+    uint32_t *second = &recent->seconds[recent->now_s % SECONDS], pressures = 0;
 
     recent->beat_at_s = recent->now_s;
     /* Noise gives beats too, but not of a pulse's shape. */
@@ -50,34 +53,38 @@ void augpitn_recent_add(augpitn_recent *recent, const augpitn_result *result)
     if (result->flags != 0) {
         return;
     }
-    recent->clean_left_s = CLEAN_HOLDS_S;
-    for (int i = 0; i < 3 && second->clean_beats == 0; i++) {
-        const int32_t pressure = result->pressure[i], half_width = result->high[i] - pressure;
-        second->pressure[i] = (int16_t)((pressure + PER_TENTH / 2) / PER_TENTH);
-        second->half_width[i] = (uint8_t)((half_width + AUGPITN_PER_MMHG - 1) / AUGPITN_PER_MMHG);
+    for (int i = 0; i < 3; i++) {
+        const int32_t change = result->high[i] - result->pressure[i] - recent->half_width[i];
+        const uint32_t mmhg =
+            ((uint32_t)result->pressure[i] + AUGPITN_PER_MMHG / 2) / AUGPITN_PER_MMHG;
+        recent->half_width[i] += recent->clean_left_s != 0 ? change / WIDTH_BEATS : change;
+        pressures |= mmhg << i * PRESSURE_BITS;
     }
-    second->clean_beats += second->clean_beats != UINT8_MAX;
+    recent->clean_left_s = CLEAN_HOLDS_S;
+    if (*second >> COUNT_SHIFT != MOST_COUNTED) {
+        *second = (*second != 0 ? *second : pressures) + (1u << COUNT_SHIFT);
+    }
 }
 
 /* Over the seconds that have a clean beat, of which there is at least one. */
-static int32_t median(const augpitn_recent *recent, int target, bool of_width)
+static int32_t median(const augpitn_recent *recent, int target)
 {
-    int16_t sorted[SECONDS];
+    uint16_t sorted[SECONDS];
     int count = 0;
 
-    for (const augpitn_second *at = recent->seconds; at != recent->seconds + SECONDS; at++) {
-        if (at->clean_beats == 0) {
+    for (int i = 0; i < SECONDS; i++) {
+        if (recent->seconds[i] == 0) {
             continue;
         }
-        const int16_t value =
-            of_width ? (int16_t)(10 * at->half_width[target]) : at->pressure[target];
+        const uint16_t mmhg =
+            recent->seconds[i] >> target * PRESSURE_BITS & ((1u << PRESSURE_BITS) - 1);
         int place = count++;
-        for (; place > 0 && sorted[place - 1] > value; place--) {
+        for (; place > 0 && sorted[place - 1] > mmhg; place--) {
             sorted[place] = sorted[place - 1];
         }
-        sorted[place] = value;
+        sorted[place] = mmhg;
     }
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) * (PER_TENTH / 2);
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) * (AUGPITN_PER_MMHG / 2);
 }
 
 augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *display)
@@ -91,8 +98,8 @@ augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *dis
                                  : calibrated->is_set ? AUGPITN_AGE_UNKNOWN
                                                       : AUGPITN_AGE_NEVER;
     for (int i = 0; i < SECONDS; i++) {
-        display->clean_beats += recent->seconds[i].clean_beats;
-        seconds += recent->seconds[i].clean_beats != 0;
+        display->clean_beats += (int32_t)(recent->seconds[i] >> COUNT_SHIFT);
+        seconds += recent->seconds[i] != 0;
     }
     if (augpitn_file(model) == NULL) {
         return AUGPITN_SHOWING_NOBODY;
@@ -104,7 +111,7 @@ augpitn_showing augpitn_reading(const augpitn_model *model, augpitn_display *dis
         return AUGPITN_SHOWING_TOO_FEW_BEATS;
     }
     for (int i = 0; i < 3; i++) {
-        const int32_t pressure = median(recent, i, false), half_width = median(recent, i, true);
+        const int32_t pressure = median(recent, i), half_width = recent->half_width[i];
         display->pressure[i] = pressure;
         display->low[i] = pressure > half_width ? pressure - half_width : 0;
         display->high[i] = pressure + half_width;

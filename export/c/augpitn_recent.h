@@ -7,14 +7,6 @@
 
 #include "augpitn_constants.h"
 
-/* A second's first clean beat. It stands for the others, so that the memory that is needed does
- * not grow with the heart rate. */
-typedef struct {
-    int16_t pressure[3];   /* in tenths of a mmHg */
-    uint8_t half_width[3]; /* of its interval, in whole mmHg, rounded up */
-    uint8_t clean_beats;   /* in that second */
-} augpitn_second;
-
 /* Starts as all zeros. */
 typedef struct {
     uint32_t now_s, beat_at_s;
@@ -22,7 +14,11 @@ typedef struct {
     uint32_t fraction, milliseconds;
     uint8_t pulse_left_s; /* until the latest beat is too old to show that there is a pulse */
     uint8_t clean_left_s; /* until the latest clean beat is too old to vouch for a reading */
-    augpitn_second seconds[AUGPITN_READING_SECONDS]; /* a ring, indexed by the time */
+    /* A running average of the clean beats' half-widths. */
+    int32_t half_width[3];
+    /* A ring, indexed by the time. A word has a second's first clean beat, in whole mmHg, and the
+     * count of them. So the memory that is needed does not grow with the heart rate. */
+    uint32_t seconds[AUGPITN_READING_SECONDS];
 } augpitn_recent;
 
 struct augpitn_result;
@@ -41,7 +37,7 @@ static inline void augpitn_recent_count(augpitn_recent *recent, uint32_t samples
 }
 
 void augpitn_recent_add(augpitn_recent *recent, const struct augpitn_result *result);
-/* Forget the beats, and keep the time. */
+/* Forget the pressures. The clock, and that there is a pulse, are kept. */
 void augpitn_recent_clear(augpitn_recent *recent);
 
 #endif
