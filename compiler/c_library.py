@@ -3,15 +3,11 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from augpitn.compiler.arena import WORD, Arena, Buffer
 from augpitn.compiler.c_text import render
-from augpitn.compiler.families import DSP, WEIGHT_OFFSET, Kernels, families_for
+from augpitn.compiler.families import WEIGHT_OFFSET, Kernels, families_for
 from augpitn.compiler.folding import fold_channels
 from augpitn.compiler.layers import Network
 from augpitn.compiler.lowering import load_network
@@ -83,26 +79,3 @@ def shared_sources(network: Network, name: str, loadable: bool = False) -> dict[
         raise InputError(f"the library has its own augpitn_{name}: choose another name")
     header = render("network.h", name=name, network=network, loadable=loadable)
     return sources | {f"augpitn_{name}.h": header}
-
-
-@dataclass(frozen=True)
-class Constant:
-    name: str
-    ctype: str
-    data: np.ndarray
-
-    @classmethod
-    def plain(cls, name: str, data: np.ndarray) -> "Constant":
-        flat = data.ravel()
-        return cls(name, f"{flat.dtype}_t", np.pad(flat, (0, -flat.nbytes % WORD // flat.itemsize)))
-
-
-def generate(
-    network: Network, name: str, buffers: Mapping[Hashable, Buffer], constants: Sequence[Constant]
-) -> tuple[Library, Arena]:
-    """A pressure model's network, until the export has moved to `loadable_network`."""
-    program = Program.of(network, DSP, buffers, loadable=True)
-    text = render("program.c", name=name, program=program, rules=[], legacy=constants)
-    checksum = zlib.crc32(program.block + b"".join(c.data.tobytes() for c in constants))
-    sources = shared_sources(network, name) | {f"augpitn_{name}.c": text}
-    return Library(sources, dict.fromkeys(Kernels, checksum)), program.arena

@@ -16,7 +16,6 @@ class Kernels(IntEnum):
     M0 = 2
     RV32 = 3
     HELIUM = 4
-    PORTABLE = 0
 
 
 @dataclass(frozen=True)

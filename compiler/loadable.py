@@ -111,6 +111,8 @@ def _digest(program: Program) -> str:
             {key: item for key, item in call.fields.items() if key not in ("tile", "strip")}
         )
     for _, tiling in sorted(program.tilings.items()):
-        facts.append([tiling.tile.channels, tiling.tile.steps, tiling.strip.columns])
+        facts.append(
+            [tiling.tile.channels, tiling.tile.steps, tiling.tile.wide, tiling.strip.columns]
+        )
     facts += [(name, d.data.dtype.name, d.data.size) for name, d in program.members.items()]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -7,7 +7,6 @@ import numpy as np
 
 from augpitn.compiler.arena import WORD
 from augpitn.compiler.families import DSP, HELIUM, M0, WEIGHT_OFFSET
-from augpitn.compiler.families import Kernels as Kernels
 from augpitn.compiler.tiling import Tiling
 from augpitn.core.arrays import Ints
 

@@ -1,7 +1,7 @@
 """How a convolution is cut into tiles and strips for a family of kernels, by its shape alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from augpitn.compiler.arena import WORD
@@ -12,6 +12,10 @@ LARGEST_DENSE_PATCH_BYTES = 1024
 """A fully connected layer takes a longer input in parts."""
 WIDE_BUDGET_BYTES = 10 * 1024
 """Flash to spend on unpacked weights: a third of what TFLite Micro's own code takes."""
+# The same in a block, which also has to be sent and stored. Changing it changes the layout.
+_LOADABLE_WIDE_BUDGET_BYTES = 320
+# A loadable firmware is short of flash, and its dense layers run their loops only once.
+_LOADABLE_DENSE_UNROLL = 4
 # Strips may take this much RAM, or a quarter of what the network's largest tensor takes.
 _STRIP_BUDGET_BYTES = 600
 # So many products of two bytes fit 24 bits, as the channels of a quad need.
@@ -105,8 +109,9 @@ class Tiling:
 
 def choose_tilings(network: Network, family: Family, loadable: bool = False) -> dict[int, Tiling]:
     """A tiling for every step that is a convolution."""
-    widens = family.wide_bytes and not loadable and (network.bits == 8 or not family.quads)
-    tilings, wide_budget = {}, WIDE_BUDGET_BYTES if widens else -1
+    widens = family.wide_bytes and (network.bits == 8 or not family.quads)
+    tilings: dict[int, Tiling] = {}
+    wide_budget = (_LOADABLE_WIDE_BUDGET_BYTES if loadable else WIDE_BUDGET_BYTES) if widens else -1
     budget = max(_STRIP_BUDGET_BYTES, *(tensor.nbytes // 4 for tensor in network.tensors))
     # A weight is unpacked once for each tile of pixels, so the largest images gain most.
     for i, conv in sorted(network.convs.items(), key=lambda item: -item[1].window.pixels):
@@ -130,6 +135,8 @@ def _options(conv: Conv, family: Family, wide: bool, loadable: bool) -> Iterator
         for pixels, channels in shapes:
             if pixels * strip.outputs <= window.pixels:
                 tile = _tile(conv, window, family, strip, (pixels, channels), wide and pixels > 1)
+                if loadable and pixels == 1:
+                    tile = replace(tile, unroll=_unroll(tile.steps, _LOADABLE_DENSE_UNROLL))
                 yield Tiling(family, conv, window, tile, strip)
 
 

@@ -60,6 +60,12 @@
 #define AUGPITN_INLINE static inline
 #endif
 
+/* GCC's -Og inlines the kernels but folds little, which makes a model twenty times as large, and no
+ * macro tells it from -O2. So a file that has kernels is optimised for size, which is as fast. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#pragma GCC optimize("Os")
+#endif
+
 #if defined(__clang__) && defined(__OPTIMIZE__)
 /* A loop that some option keeps clang from unrolling is slower, and no less right. */
 #pragma clang diagnostic ignored "-Wpass-failed"

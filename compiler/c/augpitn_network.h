@@ -13,12 +13,10 @@ typedef struct {
 
 typedef struct {
     uint16_t input_count, step_count, output_count;
-    uint8_t bits;    /* of an activation: 8 or 16 */
-    uint8_t kernels; /* the AUGPITN_KERNELS_ family that it was built with */
-    uint8_t dsp;
+    uint8_t bits;                  /* of an activation: 8 or 16 */
+    uint8_t kernels;               /* the AUGPITN_KERNELS_ family that it was built with */
     const augpitn_tensor *tensors; /* the inputs, each step's output, then the outputs */
-    void (*const *steps)(void);
-    void (*const *block_steps)(const void *block);
+    void (*const *steps)(const void *block);
     /* Every weight, bias and multiplier. A loadable network with no block linked in has NULL. */
     const void *constants;
     uint32_t constant_bytes;
@@ -41,11 +39,7 @@ static inline const augpitn_tensor *augpitn_output(const augpitn_network *networ
 static inline void augpitn_run_step(const augpitn_network *network, unsigned index,
                                     const void *block)
 {
-    if (network->steps != NULL) {
-        network->steps[index]();
-    } else {
-        network->block_steps[index](block);
-    }
+    network->steps[index](block);
 }
 
 /* Compute the outputs. This overwrites the inputs. */

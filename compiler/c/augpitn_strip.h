@@ -188,7 +188,7 @@ AUGPITN_INLINE void augpitn_fill_slice(const augpitn_source *from, int32_t right
 AUGPITN_INLINE void augpitn_pad_slice(const augpitn_source *from, augpitn_filler *to)
 {
     const int32_t steps = from->strip->steps;
-    const int32_t pass = AUGPITN_STEP == 1 && steps % 4 == 0 ? 4 : 1;
+    const int32_t pass = steps % 4 == 0 ? 4 : steps % 3 == 0 ? 3 : 1;
 
     AUGPITN_ROLLED
     for (int32_t passes = steps / pass; passes != 0; passes--) {

@@ -43,5 +43,5 @@ def print_cost(cost: NetworkCost) -> None:
             )
         print(
             f"The whole firmware takes {whole.flash_bytes:,} bytes of flash and "
-            f"{whole.ram_bytes:,} of RAM."
+            f"{whole.ram_bytes:,} of RAM, and model.bin has {whole.model_bytes:,}."
         )
