@@ -18,7 +18,7 @@ from augpitn.toolchain.driver import Compiler, compile_c, zig
 Toolchain = Literal["zig", "gcc"]
 Macros = Mapping[str, int | str]
 
-STACK_BYTES = 864
+STACK_BYTES = 816
 """What the firmware may use. A test holds it to that, with room for an interrupt."""
 SLOT_BYTES = 16 * 1024
 GCC = "arm-none-eabi-gcc"

@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import os
 import shutil
 import struct
@@ -13,9 +14,10 @@ from intelhex import IntelHex
 from augpitn.boards import build
 from augpitn.boards.description import FlashRegion, find_board, known_boards
 from augpitn.boards.image import Image
-from augpitn.core.errors import InputError
+from augpitn.core.errors import DeviceError, InputError
 from augpitn.device_sim.machine import POISON
 from augpitn.device_sim.qemu import PROGRAM
+from augpitn.monitoring import Monitor
 
 from commands import cli_json
 from programs import program
@@ -63,7 +65,9 @@ def test_every_format_holds_the_same_bootable_image(run, name, toolchain):
 @pytest.mark.parametrize("name", ["sim-m4", "sim-m0", "sim-rv32"])
 def test_the_stack_stays_within_its_reserve_with_room_for_an_interrupt(run, raw_file, name):
     chip = find_board(name).chip
-    with run.simulate(name) as simulator:
+    with run.simulate(name, play=raw_file, speed=math.inf) as simulator:
+        run.load(simulator.port)
+        assert Monitor(simulator.port).run(seconds=60).beats > 30
         assert run.validate(raw_file, port=simulator.port).passed
         top = simulator.emulator.read(chip.ram_origin + chip.ram_bytes - 2048, 2048)
     assert 100 < len(top.lstrip(POISON)) <= build.STACK_BYTES - 64
@@ -145,6 +149,15 @@ def test_the_firmware_validates_on_the_other_cores(table_run, table_file, copy_o
 def test_gcc_is_refused_for_risc_v(run):
     with pytest.raises(InputError, match="cannot compile for rv32imc"):
         run.build("sim-rv32", "gcc")
+
+
+def test_a_fault_in_the_firmware_ends_the_stimulus(run, raw_file):
+    with run.simulate("sim-m0", play=raw_file) as simulator:
+        chip = simulator.emulator.sensor
+        chip.watch = lambda first, counts: simulator.emulator.upset("fault")
+        with pytest.raises(DeviceError, match="fault"):
+            Monitor(simulator.port).run(seconds=60)
+        assert not chip.driving
 
 
 def test_a_users_own_board_is_one_file(table_run, table_file, copy_of, tmp_path):
