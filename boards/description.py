@@ -115,9 +115,7 @@ class Board(Schema):
     rx: str = ""
     baud: Annotated[int, Field(ge=9600, le=1_000_000)] = DEFAULT_BAUD
     usb: tuple[Annotated[str, Field(pattern=r"^[0-9a-f]{4}:[0-9a-f]{4}$")], ...] = ()
-    """Vendor and product of its serial port."""
-    usb_interface: Annotated[int, Field(ge=0)] | None = None
-    """The USB interface that carries the UART, if the board has several serial ports."""
+    """Vendor and product of its serial port. Of several on one device, the first is the UART."""
     flash: FlashMethod = "pyocd"
     drive: Drive | None = None
     emulator: Literal["unicorn"] | Qemu | None = None
