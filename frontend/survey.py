@@ -107,4 +107,4 @@ def _longest_still(upright: Floats) -> int:
 def _skewness(rows: Floats) -> Floats:
     centred = rows - rows.mean(axis=1, keepdims=True)
     spread = np.maximum(centred.std(axis=1, keepdims=True), np.finfo(float).tiny)
-    return np.asarray(((centred / spread) ** 3).mean(axis=1))
+    return np.asarray(((centred / spread) ** 2 * centred / spread).mean(axis=1))

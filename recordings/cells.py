@@ -114,8 +114,8 @@ class ColumnBuilder:
 
 def _date_format(typed: "pd.Series[str]") -> str | None:
     """Nothing tells the day from the month in 01/02/2024, unless another date has a day over 12."""
-    first = typed.iloc[0].title().replace("Am", "AM").replace("Pm", "PM")
-    if re.fullmatch(r"\d{4}-\d\d-\d\d[^M]*", first):
+    first, has_half_days = re.subn(" [AP]M$", "", typed.iloc[0])
+    if re.match(r"\d{4}-\d\d-\d\d", first) and not has_half_days:
         return "ISO8601"
     is_day_first = bool(re.match(r"\d\d?\D", first))
     if re.match(r"\d\d?[-/]\d", first):
@@ -123,4 +123,5 @@ def _date_format(typed: "pd.Series[str]") -> str | None:
         if is_over_12.sum() != 1:
             return None
         is_day_first = bool(is_over_12[0])
-    return guess_datetime_format(first, dayfirst=is_day_first)
+    form = guess_datetime_format(first.title(), dayfirst=is_day_first)
+    return f"{form.replace('%H', '%I')} %p" if form and has_half_days else form

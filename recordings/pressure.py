@@ -44,7 +44,7 @@ def target_columns(table: Table) -> dict[str, Column]:
             if column := table.find(prefix + key, target):
                 columns[target] = column
                 break
-    return columns
+    return {t: column for t, column in columns.items() if not column.is_blank} or columns
 
 
 def in_mmhg(table: Table, column: Column) -> Floats:

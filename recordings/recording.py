@@ -93,7 +93,7 @@ def read_recording(
             sensor, segments = known, raw.match_sensor(waveforms, known, units_per_count, notes)
         else:
             sensor, segments = raw.design_sensor(waveforms, units_per_count, notes)
-        pulse = _listed([f"{w.column.name} at {w.clock.rate_hz:g} Hz" for w in waveforms])
+        pulse = _listed([f"{w.column.title} at {w.clock.rate_hz:g} Hz" for w in waveforms])
         origin, parts = waveforms[0].clock.origin, []
         files = raw.find_beats(waveforms, segments, sensor)
         for waveform, (part, rows) in zip(waveforms, files, strict=True):

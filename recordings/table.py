@@ -71,6 +71,10 @@ class Column:
         return not self.name.isdigit()
 
     @property
+    def title(self) -> str:
+        return self.name if self.is_named else f"column {self.name}"
+
+    @property
     def is_ramp(self) -> bool:
         """Whether it climbs at nearly every row, as a clock or a counter does."""
         steps = np.diff(self.numbers[:10_000])

@@ -6,6 +6,7 @@ import edfio
 import numpy as np
 import pytest
 import wfdb
+from scipy.io import savemat
 
 from augpitn.recordings import read_recording
 
@@ -21,6 +22,11 @@ WRITERS = {
     "records.json": lambda path, f: f.to_json(path, orient="records"),
     "pandas.json": lambda path, f: f.to_json(path),
     "lines.jsonl": lambda path, f: f.to_json(path, orient="records", lines=True),
+    "arrays.mat": lambda path, f: savemat(path, {"bioz": f[["bioz"]], "abp": f["abp"], "Fs": 125}),
+    "struct.mat": lambda path, f: savemat(path, {"visit": f.to_dict("list")}),
+    "sheet.xlsx": lambda path, f: f.to_excel(path, index=False, startrow=2),
+    "text.csv.gz": lambda path, f: f.to_csv(path, index=False),
+    "text.tsv.gz": lambda path, f: f.to_csv(path, index=False, sep="\t"),
     "nested.json": lambda path, f: path.write_text(
         json.dumps(
             {"Sample Rate": 125, "gains": [1, 2], "data": f[["bioz", "abp"]].to_dict("list")}
@@ -70,9 +76,96 @@ def test_a_wfdb_record_opens_by_any_of_its_names(name, tmp_path, frame, clean):
     assert_close_to(read_recording([tmp_path / name]).beats, clean.beats)
 
 
-@pytest.mark.parametrize("name", ["rec.edf", "rec.hea", "rec.npy", "rec.json", "rec.xlsx"])
+@pytest.mark.parametrize(
+    "name", ["rec.edf", "rec.hea", "rec.npy", "rec.json", "rec.xlsx", "rec.mat"]
+)
 def test_a_damaged_or_foreign_file_is_refused_by_name(name, save, refusal):
     assert name in refusal(save("{not what it claims", name))
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [
+        (b"PAR1", "Parquet"),
+        (b"\x89HDF\r\n", "HDF5"),
+        (b"MATLAB 7.3 MAT", "-v7"),
+        (b"\x1f\x8b", "read"),
+    ],
+)
+def test_another_format_is_called_by_its_name(start, kind, tmp_path, refusal):
+    (tmp_path / "rec.bin").write_bytes(start + bytes(100))
+    assert kind in refusal(tmp_path / "rec.bin")
+
+
+def at_100_hz(frame):
+    return np.interp(np.arange(6000) / 100, frame["time"], frame["abp"]).tolist()
+
+
+NESTS = {
+    "a rate in each": lambda z, p, slow: {
+        "abp": {"fs": 100, "data": slow},
+        "bioz": {"fs": 125, "data": z},
+    },
+    "a rate for one": lambda z, p, slow: {"fs": 125, "fs_abp": 100, "bioz": z, "abp": slow},
+    "an excitation": lambda z, p, slow: {"frequency": 100, "fs": 125, "bioz": z, "abp": p},
+    "settings apart": lambda z, p, slow: {"meta": {"fs": 125}, "bioz": z, "abp": p},
+    "a longer ECG": lambda z, p, slow: {"fs": 125, "bioz": z, "ecg": [*p, 0], "abp": p},
+    "a shorter pressure": lambda z, p, slow: {"fs": 125, "bioz": z, "abp": p[:-1]},
+    "one time more": lambda z, p, slow: {"t": [n / 125 for n in range(7501)], "bioz": z, "abp": p},
+}
+
+
+@pytest.mark.parametrize("nest", NESTS)
+def test_each_array_has_its_own_rate_and_length(nest, frame, save, clean):
+    content = NESTS[nest](list(frame["bioz"]), list(frame["abp"]), at_100_hz(frame))
+    assert_close_to(read_recording([save(json.dumps(content), "rec.json")]).beats, clean.beats)
+
+
+@pytest.mark.parametrize(
+    ("content", "rate_hz", "cause"),
+    [
+        (lambda z, slow: {"fs": 125, "bioz": z, "abp": slow}, None, "--rate"),
+        (lambda z, slow: {"fs": 125, "bioz": z, "abp": slow}, 125, "fs_abp"),
+        (lambda z, slow: {"frequency": 100, "bioz": z}, None, "--rate"),
+        (lambda z, slow: {"fs": 125, "sample_rate": 100, "bioz": z}, None, "100 and 125"),
+        (lambda z, slow: {"fs": 125, "ecg": z}, None, "--signal 'ecg'"),
+        (lambda z, slow: {f"key{n}": [n, n] for n in range(2000)}, None, "1,000 names"),
+        (lambda z, slow: [{f"key{n}": n} for n in range(2000)], None, "1,000 names"),
+    ],
+)
+def test_arrays_in_doubt_are_refused(content, rate_hz, cause, frame, save, refusal):
+    text = json.dumps(content(list(frame["bioz"]), at_100_hz(frame)))
+    assert cause in refusal(save(text, "rec.json"), rate_hz=rate_hz)
+
+
+def edf_bytes(frame, **options):
+    signals = [
+        edfio.EdfSignal(frame[name].to_numpy(), 125, label=name, physical_dimension=unit)
+        for name, unit in (("bioz", "Ohm"), ("abp", "mmHg"))
+    ]
+    return edfio.Edf(signals, **options).to_bytes()
+
+
+EDF_HABITS = {
+    "short records": lambda f: edf_bytes(f, data_record_duration=0.2, annotations=()),
+    "no count": lambda f: (plain := edf_bytes(f))[:236] + b"-1      " + plain[244:],
+    "trailing bytes": lambda f: edf_bytes(f) + bytes(5001),
+}
+
+
+@pytest.mark.parametrize("habit", EDF_HABITS)
+def test_an_edf_file_is_read_as_recorders_leave_it(habit, tmp_path, frame, clean):
+    (tmp_path / "rec.edf").write_bytes(EDF_HABITS[habit](frame))
+    recording = read_recording([tmp_path / "rec.edf"])
+    assert_close_to(recording.beats, clean.beats)
+    assert len(recording.segments[0]) == len(frame)
+
+
+def test_an_edf_channel_with_equal_limits_is_not_in_its_unit(tmp_path, frame, refusal):
+    content = bytearray(edf_bytes(frame))
+    content[488:496] = content[472:480]  # The second channel's physical maximum and minimum.
+    (tmp_path / "rec.edf").write_bytes(content)
+    assert "abp (uncalibrated) is not in mmHg" in refusal(tmp_path / "rec.edf")
 
 
 def save_trial(save, frame, folder, trial):

@@ -127,6 +127,13 @@ def test_kilopascals_are_converted_if_named_and_refused_if_not(frame, save, subj
         ("time,pulse,spo2\n10,60,98\n40,61,97\n", "no pressure column"),
         ("time,bp\n10,120\n40,125\n", "head the readings sbp"),
         ("time,sbp\n10,120\n,125\n", "line 3"),
+        ("time (beats),sbp\n10,120\n40,125\n", "unit of time (beats)"),
+        ("time,sbp\n0:10,120\n0:40,125\n", "'time (mm:ss)'"),
+        ("time,sbp\n0.2,120\n0.5,125\n0.9,130\n", "covers only 0.7 s"),
+        ("time,sbp,dbp\n10,80,120\n40,82,125\n", "swapped"),
+        ("time,sbp,dbp,map\n10,93,80,120\n40,96,82,125\n", "map is not below sbp"),
+        ("time,sbp\n10,120 mmHg\n40,16 kPa\n", "line 3"),
+        ("Date,Time,sbp\n01/02/2024,00:00:10,120\n", "ISO 8601"),
     ],
 )
 def test_an_unusable_reference_is_refused_with_the_cause(text, cause, save, unlabelled, refusal):
@@ -258,3 +265,42 @@ def test_a_paced_heart_whose_lag_cannot_be_told_is_refused(tmp_path, save, refus
     sbp = np.random.default_rng(0).normal(120, 5, 75)
     export = save(pd.DataFrame({"time (s)": np.arange(75) * 0.8, "sbp": sbp}), "ref.csv")
     assert "line up" in refusal(tmp_path / "paced.npz", reference=export)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time (mins),sbp\n0.25,120\n0.75,140\n",
+        "time (mm:ss),sbp,map\n0:15,120,\n0:45,140,\n",
+        "time,sbp\n15 s,120 mmHg\n45 s,140 mmHg\n",
+    ],
+)
+def test_the_unit_of_a_cuff_logs_times_is_obeyed(text, clean, save):
+    cuff = clean.read_cuff(save(text, "cuff.csv"))
+    assert (list(cuff.time_s), list(cuff.pressure_mmhg[:, 0])) == ([15, 45], [120, 140])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2024-05-{},14:00",
+        "{}.05.2024,14:00:00",
+        "{}/05/2024,14:00",
+        "5/{}/2024,2:00 PM",
+        '"May {}, 2024",02:00 pm',
+        "{}.05.2024 - 14:00,",
+        "5/{}/2024 2:00 pm,",
+    ],
+)
+def test_only_the_days_own_reading_in_a_diary_labels_it(row, frame, save, refusal):
+    frame["time"] = pd.Timestamp("2024-05-21 13:59:30") + pd.to_timedelta(frame["time"], "s")
+    before, today, after = (f"{row.format(day)},{100 + day},80\n" for day in (19, 21, 22))
+    diary = save(f"Date,Time,Sys,Dia\n{after}{today}{before}", "diary.csv")
+    assert readings_of(read_recording([save(frame)], reference=diary).beats) == [{121}]
+    diary = save(f"Date,Time,Sys,Dia\n{before}{after}", "diary.csv")
+    assert "covers 2024-05-19 14:00" in refusal(save(frame), reference=diary)
+
+
+def test_a_lone_mean_above_its_systolic_labels_nothing(save, unlabelled):
+    cuff = save("time,sbp,map\n10,120,93\n30,100,130\n50,140,0\n", "cuff.csv")
+    assert readings_of(read_recording([unlabelled], reference=cuff).beats) == [{120}, {140}]

@@ -49,3 +49,18 @@ def test_a_piece_of_meat_has_no_pulse(data):
     assert recording.beats.flags.all()
     with pytest.raises(InputError, match="no pulse"):
         recording.require_pulse()
+
+
+def test_every_patient_gets_the_monitors_lag_and_nearly_all_beats_clean(data):
+    shares = []
+    for path in sorted((data / "people").glob("*.npz")):
+        recording = read_recording([path])
+        (note,) = [note for note in recording.notes if "lags" in note]
+        assert 0.35 < float(note.split()[-2]) < 0.55, path.name
+        shares.append(recording.beats.usable.mean())
+    assert np.mean(shares) > 0.95
+
+
+def test_no_file_of_one_instrument_is_taken_for_a_derivative(data):
+    sensors = [read_recording([path]).sensor for path in (data / "bioz_cuff").glob("*.npz")]
+    assert {sensor.detector["integrate"] for sensor in sensors} == {0}

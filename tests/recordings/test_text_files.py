@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from augpitn.recordings import read_recording, table, write_beats
+from augpitn.recordings import delimited, read_recording, table, write_beats
 from augpitn.recordings.formats import read_table
 
 
@@ -69,6 +69,9 @@ def dates(pattern):
         ("Time [s]", lambda time: time),
         ("time_ms", lambda time: (time * 1000).round()),
         ("timestamp", lambda time: (time * 1000).round()),
+        ("timer", lambda time: (time * 1000).round()),
+        ("time (mins)", lambda time: time / 60),
+        ("Date", dates("%d/%m/%Y %H:%M:%S.%f")),
         ("t (µs)", lambda time: (time * 1e6).round()),
         ("when", dates("%Y-%m-%dT%H:%M:%S.%f")),
         ("date", dates("%Y-%m-%d %H:%M:%S.%f+01:00")),
@@ -156,3 +159,44 @@ def test_a_file_over_the_size_limit_is_refused(frame, save, refusal, monkeypatch
     assert table.MAX_ROWS > 24 * 3600 * 250
     monkeypatch.setattr(table, "MAX_ROWS", 1000)
     assert "more than 1,000 samples" in refusal(save(frame))
+
+
+@pytest.mark.parametrize(
+    "headings",
+    ["time (s) bioz (ohm) abp (mmHg)", "time s bioz ohm abp mmHg", "time  left wrist  line [mmHg]"],
+)
+def test_headings_with_spaces_name_their_own_columns(
+    headings, frame, save, clean, assert_same_beats
+):
+    path = save(f"{headings}\n{frame.to_csv(sep=' ', header=False, index=False)}")
+    assert_same_beats(read_recording([path]).beats, clean.beats)
+
+
+def test_more_words_than_columns_are_refused(frame, save, refusal):
+    body = frame.to_csv(sep=" ", header=False, index=False)
+    assert "a word each" in refusal(save(f"time left wrist abp\n{body}"))
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", " ", ", "])
+def test_samples_may_be_on_one_row(separator, frame, save, clean, assert_same_beats):
+    path = save(separator.join(map(str, frame["bioz"])) + "\n")
+    assert_same_beats(read_recording([path], rate_hz=125).beats, clean.beats, labels=False)
+
+
+def test_each_channel_may_have_a_row(frame, save, clean, assert_same_beats):
+    assert_same_beats(read_recording([save(frame.T.to_csv(header=False))]).beats, clean.beats)
+
+
+def test_a_row_that_is_dropped_is_named(frame, save):
+    path = save(with_line(20, "subject sits down")(frame.to_csv(index=False)))
+    assert "rec.csv: skipped as a remark: line 21" in read_recording([path]).notes
+
+
+@pytest.mark.parametrize("rows_before", [0, 5000])
+def test_a_line_of_great_length_is_refused(rows_before, frame, save, refusal, monkeypatch):
+    monkeypatch.setattr(delimited, "_LONGEST_LINE", 10_000)
+    assert "great length" in refusal(save(frame[:rows_before].to_csv() + "1," * 400_000))
+
+
+def test_a_time_in_an_unknown_unit_is_refused(frame, save, refusal):
+    assert "unit of time (ticks)" in refusal(save(frame.rename(columns={"time": "time (ticks)"})))

@@ -1,0 +1,98 @@
+"""Instruments' own exports, written here from the synthetic subject."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from augpitn.recordings import read_recording
+
+LABCHART = (
+    "Interval=\t0.008 s\nExcelDateTime=\t4.5e+004\t15/03/2023 00:00:00.000000\n"
+    "TimeFormat=\tStartOfBlock\nDateFormat=\t\nChannelTitle=\tWrist\tFinger Pressure\n"
+    "Range=\t2.000 V\t300.0 mmHg\nUnitName=\t*\tmmHg\n"
+)
+ACQKNOWLEDGE = "visit.acq\n8 msec/sample\n2 channels\nWrist\nOhms\nNIBP100D\nmmHg\n"
+
+
+def rows(frame, separator="\t"):
+    return frame.to_csv(sep=separator, header=False, index=False)
+
+
+def minutes(time_s):
+    return [f"'{int(t // 60)}:{t % 60:06.3f}'" for t in time_s]
+
+
+EXPORTS = {
+    "LabChart": lambda f: LABCHART + rows(f),
+    "LabChart without times": lambda f: LABCHART + rows(f.drop(columns="time")),
+    "LabChart with decimal commas": lambda f: (LABCHART + rows(f)).replace(".", ","),
+    "LabChart with comments": lambda f: LABCHART + rows(f).replace("\n0.008", '\t#* "go\n0.008'),
+    "LabChart without unit names": lambda f: LABCHART.split("UnitName")[0] + rows(f),
+    "AcqKnowledge": lambda f: (
+        f"{ACQKNOWLEDGE}CH1\tCH2\t\n7500\t7500\t\n{rows(f.drop(columns='time'))}"
+    ),
+    "AcqKnowledge with minutes and commas": lambda f: (
+        f"{ACQKNOWLEDGE}min,CH1,CH2,\n,7500 samples,7500 samples,\n"
+        + rows(f.assign(time=(f["time"] / 60).round(4)), ",")
+    ),
+    "Shimmer": lambda f: (
+        '"sep=\t"\nS_0A_Timestamp_Unix_CAL\tS_0A_PPG_A13_CAL\tS_0A_Line_CAL\t\nms\tmV\tmmHg\t\n'
+        + rows(f.assign(time=f["time"] * 1000))
+    ),
+    "PhysioBank": lambda f: (
+        "'Elapsed time','PLETH','ABP'\n'hh:mm:ss.mmm','NU','mmHg'\n"
+        + rows(f.assign(time=minutes(f["time"])), ",")
+    ),
+    "PhysioBank by sample": lambda f: (
+        "'sample interval','PLETH','ABP'\n'0.008 sec','NU','mmHg'\n"
+        + rows(f.assign(time=f.index), ",")
+    ),
+    "serial log": lambda f: (
+        "Sensor ready\n"
+        + "".join(f"ms={t * 1000:.0f} Z={z} BP={p}\n" for t, z, p in f.itertuples(index=False))
+    ),
+    "serial plotter": lambda f: "".join(
+        f"00:00:{t:06.3f} -> z:{z}, bp:{p}\n" for t, z, p in f.itertuples(index=False)
+    ),
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_an_export_gives_the_beats_of_a_plain_file(export, frame, save, clean, assert_same_beats):
+    recording = read_recording([save(EXPORTS[export](frame), "rec.txt")])
+    assert_same_beats(recording.beats, clean.beats)
+    assert not any("remark" in note for note in recording.notes)
+
+
+def test_an_acqknowledge_channel_is_chosen_by_name_or_number(frame, save):
+    path = save(EXPORTS["AcqKnowledge"](frame))
+    for signal in ("CH1", "wrist"):
+        assert read_recording([path], signal=signal).sensor.signal == "Wrist (Ohms)"
+
+
+@pytest.mark.parametrize("export", ["LabChart", "LabChart without times"])
+def test_each_labchart_block_is_a_trial(export, frame, save, refusal):
+    block = EXPORTS[export](frame)
+    beats = read_recording([save(block * 2)]).beats
+    np.testing.assert_array_equal(beats.values[beats.trial == 0], beats.values[beats.trial == 1])
+    assert "blocks differ" in refusal(save(block + block.replace("0.008 s", "0.004 s")))
+
+
+def test_a_garbled_line_of_a_serial_log_is_skipped_and_named(frame, save):
+    lines = EXPORTS["serial log"](frame).splitlines()
+    lines[3000] = lines[3000][:12]
+    assert (
+        "rec.csv: skipped as a remark: line 3001" in read_recording([save("\n".join(lines))]).notes
+    )
+
+
+@pytest.mark.parametrize("text", [LABCHART, LABCHART[:30], ACQKNOWLEDGE[:35], "# OpenSignals\n# {"])
+def test_a_header_that_is_cut_short_is_refused(text, save, refusal):
+    assert "not a whole export" in refusal(save(text))
+
+
+@pytest.mark.parametrize("others", [["PULSE_BPM", "SPO2_PCT"], ["II", "RESP"]])
+def test_an_optical_pulse_is_known_by_its_name(others, frame, save):
+    noise = np.random.default_rng(0).normal(90, 1, (len(frame), 2))
+    table = frame.rename(columns={"bioz": "PLETH"}).join(pd.DataFrame(noise, columns=others))
+    assert read_recording([save(table)]).sensor.signal == "PLETH"
