@@ -65,7 +65,7 @@ class Playback:
         positions = indices * step
         around = np.array([np.floor(positions), np.ceil(positions)], np.int64)
         before, after = self.counts.take(around, mode="wrap")
-        lead_off = self.lead_off.take(around, mode="wrap").any(axis=0)
+        lead_off: NDArray[np.bool_] = np.logical_or(*self.lead_off.take(around, mode="wrap"))
         if not self.loop:
             lead_off |= around[1] >= len(self.counts)
         counts = np.rint(before + (after - before) * (positions - around[0]))

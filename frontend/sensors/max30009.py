@@ -10,8 +10,12 @@ SAMPLE_BITS = 20
 IN_PHASE_TAG = 1
 BANDGAP_SETTLING_MS = 200
 GAINS = (1, 2, 5, 10)
-CURRENTS_UA = (0.016, 0.032, 0.08, 0.16, 0.32, 0.64, 1.6, 3.2, 6.4, 12.8, 32, 64)
-CURRENTS_UA += (128, 256, 640, 1280)
+CURRENTS_UA = (
+    *(0.016, 0.032, 0.08, 0.16),
+    *(0.32, 0.64, 1.6, 3.2),
+    *(6.4, 12.8, 32, 64),
+    *(128, 256, 640, 1280),
+)
 """RMS. A current's place is its step: four times BIOZ_IDRV_RGE, plus BIOZ_VDRV_MAG."""
 LOWEST_HZ_FOR_UA = {128: 512, 256: 2048, 640: 8192, 1280: 16384}
 """The maker's limits for a patient's safety. Smaller currents are allowed at any frequency."""
