@@ -1,6 +1,7 @@
 """The real driver, in a real image, against the emulated MAX30009."""
 
 import math
+import struct
 import tracemalloc
 from collections import deque
 from contextlib import closing, contextmanager
@@ -173,8 +174,10 @@ def test_a_fault_while_measuring_ends_the_stimulus(upset, status):
 
 def test_the_sensors_interrupt_ends_a_sleep():
     with board() as (ports, _):
-        ports.start()
-        assert ports.call(Call.SLEEP, 100_000) < 100_000
+        # In one write, or the wait for the second request would take the interrupt.
+        ports.send(Call.START, data=struct.pack("<3I", Call.SLEEP, 30_000, 0))
+        status, _, slept_ms = ports.words(3)
+    assert status == SensorStatus.OK and slept_ms < 30_000
 
 
 def test_full_speed_loses_nothing_and_keeps_nothing():
