@@ -25,18 +25,19 @@ class Arena:
     nbytes: int
 
 
+def live_bytes(network: Network) -> list[int]:
+    """What the activations take during each step."""
+    buffers = _lifetimes(network, _owners(network)).values()
+    return [
+        sum(buffer.nbytes for buffer in buffers if buffer.first <= i <= buffer.last)
+        for i in range(len(network.steps))
+    ]
+
+
 def plan_arena(network: Network, others: Mapping[Hashable, Buffer]) -> Arena:
     """Offsets for every activation and for the other buffers. Inputs are written at step -1."""
     owners = _owners(network)
-    uses = [(-1, tensor) for tensor in network.inputs]
-    for i, step in enumerate(network.steps):
-        uses += [(i, tensor) for tensor in (*step.inputs, step.output) if tensor.data is None]
-    uses += [(len(network.steps), tensor) for tensor in network.outputs]
-    buffers = dict(others)
-    for i, tensor in uses:
-        first = buffers[owners[tensor]].first if owners[tensor] in buffers else i
-        buffers[owners[tensor]] = Buffer(tensor.nbytes, first, i)
-
+    buffers = {**others, **_lifetimes(network, owners)}
     alignment = network.bits // 2  # That of a sum.
     # Greedy placement depends on the order, and neither of these is always the better.
     by_size = sorted(buffers, key=lambda key: -buffers[key].nbytes)
@@ -46,6 +47,18 @@ def plan_arena(network: Network, others: Mapping[Hashable, Buffer]) -> Arena:
     )
     shared: dict[Hashable, int] = {tensor: arena.offsets[owner] for tensor, owner in owners.items()}
     return Arena({**arena.offsets, **shared}, arena.nbytes + OVERREAD)
+
+
+def _lifetimes(network: Network, owners: Mapping[Tensor, Tensor]) -> dict[Hashable, Buffer]:
+    uses = [(-1, tensor) for tensor in network.inputs]
+    for i, step in enumerate(network.steps):
+        uses += [(i, tensor) for tensor in (*step.inputs, step.output) if tensor.data is None]
+    uses += [(len(network.steps), tensor) for tensor in network.outputs]
+    buffers: dict[Hashable, Buffer] = {}
+    for i, tensor in uses:
+        first = buffers[owners[tensor]].first if owners[tensor] in buffers else i
+        buffers[owners[tensor]] = Buffer(tensor.nbytes, first, i)
+    return buffers
 
 
 def _owners(network: Network) -> dict[Tensor, Tensor]:

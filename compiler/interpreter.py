@@ -166,8 +166,8 @@ def _concatenation(layer: layers.Concatenation, *operands: Ints) -> Ints:
 
 
 @_compute.register
-def _repeat(layer: layers.Repeat, values: Ints) -> Ints:
-    return np.repeat(values, layer.output.size // layer.inputs[0].size, axis=1)
+def _broadcast(layer: layers.Broadcast, values: Ints) -> Ints:
+    return np.broadcast_to(values.reshape(-1, *layer.source), (len(values), *layer.target))
 
 
 @_compute.register

@@ -197,8 +197,15 @@ class Piece:
 
     @classmethod
     def of(cls, size: Shape, source: Shape, target: Shape, offset: int = 0) -> "Piece":
-        ones, zeros = (1,) * (4 - len(size)), (0,) * (4 - len(size))
-        return cls(ones + size, zeros + source, zeros + target, offset)
+        """Axes that follow on from each other on both sides become one."""
+        axes: list[tuple[int, int, int]] = []
+        for count, read, write in zip(size, source, target, strict=True):
+            if axes and axes[-1][1:] == (count * read, count * write):
+                axes[-1] = (axes[-1][0] * count, read, write)
+            elif count > 1:
+                axes.append((count, read, write))
+        size, source, target = zip(*[(1, 0, 0)] * (4 - len(axes)), *axes, strict=True)
+        return cls(size, source, target, offset)
 
 
 def _strides(shape: Shape) -> Shape:
@@ -251,13 +258,18 @@ class Concatenation(Rearrange):
         return pieces
 
 
-class Repeat(Rearrange):
-    """Each value several times over, ahead of a depthwise convolution with a depth multiplier."""
+@dataclass(frozen=True, eq=False)
+class Broadcast(Rearrange):
+    """Repeats an activation for the layer after it, along the axes where `source` has size 1."""
+
+    source: Shape
+    target: Shape
 
     @property
     def pieces(self) -> list[Piece]:
-        shape = (self.inputs[0].size, self.output.size // self.inputs[0].size)
-        return [Piece.of(shape, (1, 0), _strides(shape))]
+        steps = zip(self.source, _strides(self.source), strict=True)
+        strides = tuple(stride * (size > 1) for size, stride in steps)
+        return [Piece.of(self.target, strides, _strides(self.target))]
 
 
 class Reshape(Layer):

@@ -198,4 +198,10 @@ def _softmax(layer: layers.Softmax, loadable: bool) -> Fields:
 @_fields.register(layers.Dequantize)
 def _float(layer: Layer, loadable: bool) -> Fields:
     integers = layer.output if isinstance(layer, layers.Quantize) else layer.inputs[0]
-    return {"size": integers.size, "zero": integers.zero_point, "scale": integers.scale}
+    multiplier, shift = Rescale.by(1 / integers.scale).for_c
+    return {
+        "size": integers.size,
+        "zero": integers.zero_point,
+        "scale": integers.scale,
+        "per_scale": {"multiplier": int(multiplier), "shift": int(shift)},
+    }

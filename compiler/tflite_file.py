@@ -17,6 +17,8 @@ from augpitn.core.errors import InputError
 _IDENTIFIER = b"TFL3"
 _SCHEMA_VERSION = 3
 _MOST_BYTES = 1 << 26
+_ABSENT = -1
+"""The index of an optional input that is left out, such as a bias."""
 _DTYPES = {
     getattr(schema.TensorType, name.upper()): np.dtype(name)
     for name in ("float16", "float32", "float64", "int8", "uint8", "int16", "int32", "int64")
@@ -114,6 +116,8 @@ def _pack_operator(operator: Operator, code: int, index: dict[Tensor, int]) -> A
     packed = schema.OperatorT()
     packed.opcodeIndex = code
     packed.inputs = [index[tensor] for tensor in operator.inputs]
+    if operator.kind == "FULLY_CONNECTED" and len(packed.inputs) == 2:
+        packed.inputs.append(_ABSENT)
     packed.outputs = [index[operator.output]]
     if table := _OPTIONS.get(operator.kind):
         packed.builtinOptionsType = getattr(schema.BuiltinOptions, table)
@@ -157,8 +161,7 @@ def _unpack(model: Any) -> OperatorGraph:
     tensors = [_unpack_tensor(tensor, model.buffers) for tensor in subgraph.tensors]
     operators = []
     for kind, packed in zip(kinds, subgraph.operators or (), strict=True):
-        # An optional input that is absent, such as a bias, has the index -1.
-        inputs = tuple(tensors[i] for i in packed.inputs if i != -1)
+        inputs = tuple(tensors[i] for i in packed.inputs if i != _ABSENT)
         options = vars(packed.builtinOptions) if packed.builtinOptions else {}
         operators.append(Operator(kind, inputs, tensors[packed.outputs[0]], options))
     return OperatorGraph(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 
-from augpitn.compiler.arena import WORD
+from augpitn.compiler.arena import WORD, live_bytes
 from augpitn.compiler.families import DSP, Family
 from augpitn.compiler.layers import Conv, Network, Window
 
@@ -16,8 +16,9 @@ WIDE_BUDGET_BYTES = 10 * 1024
 _LOADABLE_WIDE_BUDGET_BYTES = 320
 # A loadable firmware is short of flash, and its dense layers run their loops only once.
 _LOADABLE_DENSE_UNROLL = 4
-# Strips may take this much RAM, or a quarter of what the network's largest tensor takes.
-_STRIP_BUDGET_BYTES = 600
+# Strips may add this much to the peak RAM, and more for each of the network's channels: half of
+# what TFLite Micro keeps in RAM for their factors.
+_STRIP_BYTES, _STRIP_BYTES_PER_CHANNEL = 400, 4
 # So many products of two bytes fit 24 bits, as the channels of a quad need.
 _QUAD_STEPS = 256
 # So many products of an int16 and an int8 fit 32 bits.
@@ -112,7 +113,10 @@ def choose_tilings(network: Network, family: Family, loadable: bool = False) -> 
     widens = family.wide_bytes and (network.bits == 8 or not family.quads)
     tilings: dict[int, Tiling] = {}
     wide_budget = (_LOADABLE_WIDE_BUDGET_BYTES if loadable else WIDE_BUDGET_BYTES) if widens else -1
-    budget = max(_STRIP_BUDGET_BYTES, *(tensor.nbytes // 4 for tensor in network.tensors))
+    live, channels = live_bytes(network), sum(len(conv.weights) for conv in network.convs.values())
+    peak = (
+        max(live, default=0) + _STRIP_BYTES + _STRIP_BYTES_PER_CHANNEL * channels * (not loadable)
+    )
     # A weight is unpacked once for each tile of pixels, so the largest images gain most.
     for i, conv in sorted(network.convs.items(), key=lambda item: -item[1].window.pixels):
         extra = conv.weights.size * max(family.wide_bytes - 1, 0)
@@ -120,7 +124,7 @@ def choose_tilings(network: Network, family: Family, loadable: bool = False) -> 
         wide_budget -= extra * wide
         options = list(_options(conv, family, wide, loadable))
         # Whatever the budget, there must be room for plain im2col, with one output to a strip.
-        room = max(budget, *(t.scratch_bytes for t in options if t.strip.outputs == 1))
+        room = max(peak - live[i], *(t.scratch_bytes for t in options if t.strip.outputs == 1))
         tilings[i] = min((t for t in options if t.scratch_bytes <= room), key=lambda t: t.cost)
     return tilings
 

@@ -35,8 +35,6 @@ def operator_version(operator: Operator) -> int:
         return 2 if output.dtype == np.int16 else 1
     if kind in _WITH_BIAS_TYPE and dtype == np.int16 and options.get("quantizedBiasType"):
         return _WITH_BIAS_TYPE[kind]
-    if kind == "FULLY_CONNECTED" and len(operator.inputs) == 2:
-        return 6
     if kind == "FULLY_CONNECTED" and options.get("keepNumDims"):
         return 5
     if kind == "ADD" and dtype == np.int16 and options.get("potScaleInt16", True):

@@ -53,25 +53,28 @@
 #define AUGPITN_HELIUM (AUGPITN_KERNELS == AUGPITN_KERNELS_HELIUM)
 
 /* A kernel is inlined into each layer, whose constant shape then folds away every branch that
- * the layer does not take. Without optimisation nothing folds, so one copy serves all layers. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+ * the layer does not take. Without optimisation nothing folds, and under a sanitizer little does,
+ * so there one copy serves all layers. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define AUGPITN_SPECIALISES 1
 #define AUGPITN_INLINE static inline __attribute__((always_inline, unused))
 #else
+#define AUGPITN_SPECIALISES 0
 #define AUGPITN_INLINE static inline
 #endif
 
 /* GCC's -Og inlines the kernels but folds little, which makes a model twenty times as large, and no
  * macro tells it from -O2. So a file that has kernels is optimised for size, which is as fast. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#if AUGPITN_SPECIALISES && !defined(__clang__) && !defined(__OPTIMIZE_SIZE__)
 #pragma GCC optimize("Os")
 #endif
 
-#if defined(__clang__) && defined(__OPTIMIZE__)
+#if AUGPITN_SPECIALISES && defined(__clang__)
 /* A loop that some option keeps clang from unrolling is slower, and no less right. */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define AUGPITN_UNROLLED _Pragma("clang loop unroll(full)")
 #define AUGPITN_ROLLED _Pragma("clang loop unroll(disable)")
-#elif defined(__GNUC__) && defined(__OPTIMIZE__) && __GNUC__ >= 8
+#elif AUGPITN_SPECIALISES && __GNUC__ >= 8
 #define AUGPITN_UNROLLED _Pragma("GCC unroll 32")
 #define AUGPITN_ROLLED _Pragma("GCC unroll 1")
 #else

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import augpitn
+from augpitn.compiler import lowering
 from augpitn.compiler.lowering import load_network
 from augpitn.compiler.operators import Operator, constant
+from augpitn.compiler.support import SUPPORTED
 from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.errors import InputError
 
@@ -136,3 +138,14 @@ def test_a_reshape_alone_is_a_network_with_no_steps(tmp_path):
     (tmp_path / "flat.tflite").write_bytes(write_tflite(builder.graph()))
     cost = augpitn.bench_tflite(tmp_path / "flat.tflite")
     assert (cost.mismatches, cost.layers) == (0, ())
+
+
+def test_the_operators_that_are_listed_as_supported_are_those_that_have_a_lowering():
+    assert set(SUPPORTED) == {*lowering._LOWERINGS, "SHAPE", "STRIDED_SLICE", "PACK"}
+
+
+def test_a_curve_in_int16_is_refused_with_the_setting_for_int8():
+    builder = Builder(0, 16)
+    builder.emit("TANH", [builder.input], builder.activation(builder.input.shape, 2**-15))
+    with pytest.raises(InputError, match=r"TANH.* only in int8.*TFLITE_BUILTINS_INT8"):
+        load_network(write_tflite(builder.graph()))

@@ -85,7 +85,7 @@ class Builder:
             kernel.append(taps)
         return options, sides, kernel
 
-    def add_layer(self, kind):
+    def add_layer(self, kind, broadcasts=False):
         source = self.tensors[-1]
         depth, channels = source.shape[-1], self.channels()
         if kind == "CONV_2D":
@@ -142,6 +142,8 @@ class Builder:
             data = self.rng.integers(*source.limits, (1, 1, 1, depth)).astype(self.dtype)
             fixed = Tensor("c", data.shape, self.dtype, self.scale(source.scale), 0, data)
             other = self.pick(fixed, *(t for t in self.tensors if t.shape == source.shape))
+            if broadcasts:
+                other = self.add_layer("MEAN").tensors[-1]
             about = (
                 max(source.scale, other.scale)
                 if kind == "ADD"
@@ -176,7 +178,8 @@ def random_network(seed, most_layers, kinds=None):
     choices = kinds or ("DEPTHWISE_CONV_2D", *(KINDS if builder.bits == 8 else INT16_KINDS))
     for _ in range(rng.integers(1, most_layers, endpoint=True)):
         if builder.tensors[-1].size < 2000 or not builder.operators:
-            builder.add_layer(builder.pick("CONV_2D", "CONV_2D", *choices))
+            kind = builder.pick("CONV_2D", "CONV_2D", *choices)
+            builder.add_layer(kind, broadcasts=not kinds and rng.random() < 0.3)
     if not kinds and rng.random() < 0.2:
         builder.with_ends(builder.pick("float32", "uint8") if builder.bits == 8 else "float32")
     return builder
