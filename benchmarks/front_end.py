@@ -72,12 +72,26 @@ def real_records(folder: Path) -> None:
             print(f"  NeuroKit2: F1 {f1(peer(), arterial_s):.4f}, {cpu_ms(peer):.2f} ms")
 
 
+def later_halves(folder: Path) -> None:
+    """The share of each person's second half that is clean, by a design from the first."""
+    clean, found = 0, 0
+    for path in sorted(folder.glob("*.npz")):
+        recording = read_recording([path], labelled=False)
+        assert recording.sensor is not None
+        samples = recording.segments
+        halves = np.array_split(samples[0], 2) if len(samples) == 1 else samples
+        middle = len(halves) // 2
+        flags = detect(halves[middle:], design(halves[:middle], recording.sensor.rate_hz)).flags
+        clean, found = clean + int((flags == 0).sum()), found + len(flags)
+    print(f"{folder.name}, second halves: {clean / max(found, 1):.1%} of {found:,} beats clean")
+
+
 def synthetic_features() -> None:
     for heart_rate_bpm in (30, 68, 120, 185):
         subject = simulate(duration_s=300, trials=1, heart_rate_bpm=heart_rate_bpm)
-        segments = [np.rint(subject.bioz_ohm * 1e6).astype(np.int32)]
-        sensor = design(segments, RATE_HZ, units_per_count=1e-6)
-        beats, truth = detect(segments, sensor), subject.truth
+        trials = [np.rint(subject.bioz_ohm * 1e6).astype(np.int32)]
+        sensor = design(trials, RATE_HZ, units_per_count=1e-6)
+        beats, truth = detect(trials, sensor), subject.truth
         clean = beats.flags == 0
         same = np.abs(beats.foot[clean, None] / RATE_HZ - truth.foot_s).argmin(axis=1)
         true = np.array([truth.amplitude_ohm, truth.reflection_hz, truth.heart_rate_bpm])[:, same]
@@ -112,5 +126,7 @@ if __name__ == "__main__":
     synthetic_features()
     if "AUGPITN_DATA" in os.environ:
         real_records(Path(os.environ["AUGPITN_DATA"], "waveforms"))
+        for name in ("people", "bioz_cuff"):
+            later_halves(Path(os.environ["AUGPITN_DATA"], name))
     if arguments.day:
         one_day()

@@ -56,10 +56,8 @@ def on_clock(readings: Readings, pulses: Pulses, reach_s: float) -> Readings:
     for time_s in options:
         if ((first - reach_s <= time_s) & (time_s <= last + reach_s)).any():
             # Minutes that are taken for seconds all fall at the start.
-            is_sliver = (
-                0 < np.ptp(time_s) < (last - first) * SLIVER and 60 * time_s.max() < 2 * last
-            )
-            if is_sliver and readings.seconds_per_unit is None:
+            is_sliver = 0 < np.ptp(time_s) < (last - first) * SLIVER
+            if is_sliver and 60 * time_s.max() < 2 * last and readings.seconds_per_unit is None:
                 raise sliver_error(readings, pulses)
             order = np.argsort(time_s, kind="stable")
             pressures = {target: p[order] for target, p in readings.pressure_mmhg.items()}
@@ -122,7 +120,9 @@ def find_lag_s(pulses: Pulses, readings: Readings, period_s: float, reach_s: flo
     usable, reading_s = pulses.beats.usable, readings.time
     pulse = Series(pulses.time_s, np.where(usable, pulses.beats.features[:, 0], np.nan))
     reference = Series(reading_s, _pulse_size(readings.pressure_mmhg))
-    lag_s, *rivals_s = best_lags(pulse, reference, _LONGEST_OFFSET_S) or [0.0]
+    is_trusted = readings.shares_clock and usable.sum() < 2 * _FEWEST_TO_SET_A_CLOCK
+    longest_s = _LONGEST_LAG_S if is_trusted else _LONGEST_OFFSET_S
+    lag_s, *rivals_s = best_lags(pulse, reference, longest_s) or [0.0]
     clean_s, sound_s = pulses.time_s[usable], reading_s[np.isfinite(reference.size)]
     if not len(sound_s):
         return lag_s

@@ -73,7 +73,9 @@ def time_column(table: Table, needs_date: bool = False) -> Column | None:
     hours = next((column for column in found if column.colons in ("hours", "doubtful")), None)
     if hours and days and days[0].origin is not None:
         numbers = table.numbers(days[0]) + hours.numbers
-        return replace(hours, numbers=numbers, origin=days[0].origin.normalize(), colons=None)
+        start_s = np.nanmin(numbers)
+        origin = days[0].origin.normalize() + pd.Timedelta(seconds=start_s)
+        return replace(hours, numbers=numbers - start_s, origin=origin, colons=None)
     for column in table.matching(_DATE_KEY) if hours and needs_date else [] if found else named:
         if not column.is_blank and column.origin is None and not column.colons:
             raise InputError(
@@ -86,13 +88,16 @@ def time_column(table: Table, needs_date: bool = False) -> Column | None:
     return max(found, key=lambda column: (column.is_ramp, column not in days), default=None)
 
 
+def seconds_in(unit: str) -> float | None:
+    return next((s for name, s in _SECONDS_PER_UNIT.items() if re.fullmatch(name, unit)), None)
+
+
 def seconds_per_unit(table: Table, column: Column) -> float | None:
     """What the heading or the format says, if anything."""
     if column.origin is not None or column.colons:
         return 1.0
-    for pattern, seconds in _SECONDS_PER_UNIT.items():
-        if re.fullmatch(pattern, column.unit or column.key):
-            return seconds
+    if seconds := seconds_in(column.unit or column.key):
+        return seconds
     if column.unit not in ("", "unix", "epoch", "utc"):
         raise InputError(
             f"{table.path}: the unit of {column.name} is not understood: use s, ms, us, min or h"

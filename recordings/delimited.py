@@ -99,7 +99,8 @@ def _line(path: Path, file: TextIO) -> str:
 
 def _head(path: Path, file: TextIO) -> list[str]:
     """The first lines, up to enough that begin with a number to show the table's form."""
-    head, numeric, size = [], 0, 0
+    head: list[str] = []
+    numeric, size = 0, 0
     while numeric < _SAMPLE_ROWS and len(head) < _MOST_HEAD_LINES and size < 2 * _LONGEST_LINE:
         if not (line := _line(path, file)):
             break
@@ -129,7 +130,7 @@ def _chunks(path: Path, body: _Body, decimal: str) -> Iterator[pd.DataFrame]:
     layout = body.layout
     width = len(layout.names) + _SPARE_CELLS
     try:
-        yield from pd.read_csv(  # type: ignore[call-overload]
+        yield from pd.read_csv(
             body,
             sep=layout.delimiter,
             decimal=decimal,

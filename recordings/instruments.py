@@ -4,11 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import zip_longest
 
+from augpitn.recordings.clock import seconds_in
 from augpitn.recordings.layout import Layout, split
 
 _NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
-_SECONDS = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "msec": 1e-3}
 
 
 def declared_layout(head: list[str]) -> Layout | None:
@@ -22,15 +23,12 @@ def _labchart(head: list[str]) -> Layout | None:
         return None
     first = next(n for n, line in enumerate([*head, ""]) if not re.match(r"\w+=", line))
     header = {cells[0]: cells[1:] for cells in (split(line, "\t") for line in head[:first])}
-    titles, blank = header["ChannelTitle="], ["*"] * len(head[first])
-    units = [
-        stated if stated != "*" else scale.split()[-1]
-        for stated, scale in zip(
-            header.get("UnitName=", blank), header.get("Range=", blank), strict=False
-        )
-    ]
-    clock_cells = len(split(head[first].partition("\t#")[0], "\t")) - len(titles)
-    names = [[], ["time"], ["date", "time"]][clock_cells] + _with_units(titles, units)
+    # A channel that is not converted has * for its unit, and is in that of its range.
+    ranges = [scale.partition(" ")[2] for scale in header.get("Range=", [])]
+    pairs = zip_longest(header.get("UnitName=", []), ranges, fillvalue="*")
+    channels = _with_units(header["ChannelTitle="], [raw if u == "*" else u for u, raw in pairs])
+    clock_cells = len(split(head[first].partition("\t#")[0], "\t")) - len(channels)
+    names = {0: [], 1: ["time"], 2: ["date", "time"]}[clock_cells] + channels
 
     def clean(text: str) -> str:
         for line in re.findall(r"^(?:Interval|ChannelTitle|UnitName)=.*", text, re.MULTILINE):
@@ -53,9 +51,7 @@ def _acqknowledge(head: list[str]) -> Layout | None:
     aliases = split(head[first], delimiter)
     if not re.fullmatch(r"CH\d+", aliases[-1]):
         raise ValueError("it does not number its channels")
-    has_counts = re.fullmatch(
-        r"([\t,]*\d+( samples)?)?([\t,]\d+( samples)?)*[\t,]*", head[first + 1]
-    )
+    has_counts = re.fullmatch(r"([\t,]|\d++( samples)?)+", head[first + 1])
     # Its times are rounded too coarsely to use, and the interval says as much.
     names = ["index"] * (len(aliases) - len(names)) + names
     first += 1 + bool(has_counts)
@@ -96,14 +92,14 @@ def _opensignals(head: list[str]) -> Layout | None:
 def _serial_log(head: list[str]) -> Layout | None:
     """`IR=49784 RED=40880` or `ir:1, red:2`, perhaps after a serial monitor's time stamp."""
     stamp, key = r"(\d\d:\d\d:\d\d\.\d+) -> ", r"\b([A-Za-z]\w*) ?[=:] ?(?=[-+]?\d)"
-    forms = Counter(
-        (bool(re.match(stamp, line)), *re.findall(key, line[:200])) for line in head if line
-    )
-    (is_stamped, *keys), count = max(forms.items(), key=lambda form: form[1], default=((0,), 0))
+    lines = list(filter(None, head))
+    forms = Counter(tuple(re.findall(key, line[:200])) for line in lines)
+    keys = list(max(forms, key=lambda form: forms[form], default=()))
+    is_stamped = any(re.match(stamp, line) for line in lines)
     values = "[,;| \t]+".join(f"{name} ?[=:] ?({_NUMBER})" for name in keys)
     row = re.compile(rf"{stamp * is_stamped}\s*{values}[,;\s]*")
     rows = [n for n, line in enumerate(head) if keys and row.fullmatch(line)]
-    if 2 * len(rows) <= max(count, forms.total()):
+    if 2 * len(rows) <= len(lines):
         return None
 
     def cells(line: re.Match[str]) -> str:
@@ -121,8 +117,10 @@ def _with_units(names: list[str], units: list[str]) -> list[str]:
 
 def _rate_hz(interval: str) -> float:
     """From text such as `0.01 s` or `10 msec/sample`."""
-    number, unit = re.findall(r"(\d[\d.,eE+-]*) *([a-z]+)", interval)[0]
-    return round(1 / (float(number.replace(",", ".")) * _SECONDS[unit]), 4)
+    number, unit = re.findall(r"(\d[\d.,eE+-]*) *([a-z]+)", interval.replace("µ", "u"))[0]
+    if (unit_s := seconds_in(unit)) is None:
+        raise ValueError(f"its interval is in {unit}")
+    return round(1 / (float(number.replace(",", ".")) * unit_s), 4)
 
 
 _INSTRUMENTS: tuple[Callable[[list[str]], Layout | None], ...] = (

@@ -21,7 +21,8 @@ from augpitn.recordings.table import names
 _SLOWEST_BEAT_S = 2.5
 _CUFF_REACH_S = 10.0
 _CALIBRATION_REACH_S = 600.0
-_SHORTEST_LOG_S = 60.0
+# Of a monitor's log: the least that it covers, and the longest time between its rows.
+_SHORTEST_LOG_S, _SLOWEST_LOG_S = 60.0, 90.0
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,17 @@ def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Labels:
         return Labels(blank, np.full(count, -1), np.zeros(count), source)
 
     period_s = float(np.median(np.diff(beat_s)))
-    if np.ptp(beat_s) * SLIVER > np.ptp(reading_s) > 0:
-        notes.append(f"{readings.path.name}: it covers only {np.ptp(reading_s):.0f} s")
+    span_s = float(np.ptp(reading_s))
+    if is_sliver := 0 < span_s < np.ptp(beat_s) * SLIVER:
+        notes.append(f"{readings.path.name}: it covers only {span_s:.0f} s of the recording")
     if is_cuff := _is_sparse(reading_s):
         lag_s, reach_s = 0.0, _CUFF_REACH_S
     elif not readings.is_waveform and _is_on_a_timer(np.diff(reading_s), np.diff(beat_s)):
-        if np.ptp(reading_s) < min(_SHORTEST_LOG_S, np.ptp(beat_s) * SLIVER):
+        if is_sliver and span_s < _SHORTEST_LOG_S:
             raise sliver_error(readings, pulses)
         # A monitor's numbers, logged on a timer: those on show in mid-beat are the beat's.
-        lag_s, reach_s = -period_s / 2, max(np.quantile(np.diff(reading_s), 0.75), BEAT_REACH_S)
+        lag_s = -period_s / 2
+        reach_s = max(float(np.quantile(np.diff(reading_s), 0.75)), BEAT_REACH_S)
     else:
         reach_s = min(BEAT_REACH_S, period_s / 3)
         lag_s = find_lag_s(pulses, readings, period_s, reach_s)
@@ -71,8 +74,9 @@ def label(pulses: Pulses, readings: Readings, notes: list[str]) -> Labels:
     if not is_cuff:
         reading = held_readings(labels)
         return Labels(labels, reading, np.where(reading < 0, 0, _CUFF_REACH_S), source)
-    reading = np.where(has_reading(labels), _observations(pressures)[partner], -1)
-    used, given = len(np.unique(reading[reading >= 0])), _observations(pressures).max() + 1
+    observations = _observations(readings, notes)
+    reading = np.where(has_reading(labels), observations[partner], -1)
+    used, given = len(np.unique(reading[reading >= 0])), observations.max() + 1
     notes.append(
         f"{readings.path.name}: a reading labels the beats within {reach_s:g} s of it, "
         f"and {used} of its {given} have such beats"
@@ -112,7 +116,7 @@ def read_cuff(path: Path, pulses: Pulses, notes: list[str]) -> CuffReadings:
     pressures = readings.pressure_mmhg
     if not len(rows := np.flatnonzero(has_reading(pressures))):
         raise InputError(f"{path} has no reading to calibrate with: add one")
-    rows = rows[np.unique(_observations(pressures)[rows], return_index=True)[1]]
+    rows = rows[np.unique(_observations(readings, notes)[rows], return_index=True)[1]]
     if not _is_sparse(readings.time[rows]):
         raise InputError(
             f"{path} has a new pressure every beat or so: calibrate with cuff readings, "
@@ -123,10 +127,14 @@ def read_cuff(path: Path, pulses: Pulses, notes: list[str]) -> CuffReadings:
     return CuffReadings(readings.time[rows], table[rows])
 
 
-def _observations(pressures: Pressures) -> Ints:
+def _observations(readings: Readings, notes: list[str]) -> Ints:
     """Numbers the rows of a log. If most repeat the row before, a monitor is holding its value."""
-    run = equal_runs(pressures)
-    return run if len(run) > 4 and 2 * (run.max() + 1) <= len(run) else np.arange(len(run))
+    run = equal_runs(readings.pressure_mmhg)
+    rows, count = len(run), run.max() + 1
+    if rows < 5 or rows < 2 * count or np.median(np.diff(readings.time)) > _SLOWEST_LOG_S:
+        return np.arange(rows)
+    notes.append(f"{readings.path.name}: its {rows} rows repeat {count} readings")
+    return run
 
 
 def _is_sparse(reading_s: Floats) -> bool:

@@ -6,8 +6,9 @@ result does not depend on the pandas version.
 """
 
 import pickle
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ class _AllowListUnpickler(pickle.Unpickler):
         return _ALLOWED[qualified]
 
 
-def read_pickled_frame(path: Path, file: IO[bytes]) -> pd.DataFrame:
+def read_pickled_frame(path: Path, file: BufferedIOBase) -> pd.DataFrame:
     """The table in a pickle, with the waveform of each beat spread over `x0` to `xN`."""
     try:
         blocks, (headings, _) = _AllowListUnpickler(file).load().state["_mgr"].arguments

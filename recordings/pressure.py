@@ -71,7 +71,7 @@ def without_impossible(pressures: Pressures) -> Pressures:
         target: np.where(np.clip(values, *_PLAUSIBLE_MMHG[target]) == values, values, np.nan)
         for target, values in pressures.items()
     }
-    is_disordered = np.any([above for _, _, above in _out_of_order(pressures)] or [False], axis=0)
+    is_disordered = sum(is_above for _, _, is_above in _out_of_order(pressures))
     return {target: np.where(is_disordered, np.nan, p) for target, p in possible.items()}
 
 

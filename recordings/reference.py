@@ -28,6 +28,8 @@ from augpitn.recordings.pressure import (
 from augpitn.recordings.table import Colons, Column, Table, are_alike, names
 from augpitn.recordings.waveform import read_waveform
 
+# Monitors log these in mmHg too: gases, and pressures in the veins, lungs, skull and cuff.
+_OTHER_PRESSURE_KEY = r".*o2|cvp|pap|[lr]ap|icp|(hcu|cuff).*"
 _MMHG_PER_COUNT = 0.001
 _LEAST_PULSE_PRESSURE_MMHG = 8
 # The lowest pressure comes a little before the point that the detector calls the foot.
@@ -134,7 +136,8 @@ def _waveform_columns(
     table: Table, named: list[Column], signal: Column | None = None
 ) -> list[Column]:
     """The one pressure waveform, or none."""
-    found = named or [column for column in table.columns if column.unit in ("mmhg", "kpa")]
+    others = table.matching(_OTHER_PRESSURE_KEY)
+    found = named or [c for c in table.columns if c.unit in ("mmhg", "kpa") and c not in others]
     found = [column for column in found if column is not signal and not column.is_blank]
     if len(found) > 1:
         raise InputError(

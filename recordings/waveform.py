@@ -63,7 +63,7 @@ class Waveform:
     @property
     def is_derivative(self) -> bool:
         """By its heading, so that every file of one instrument is read alike."""
-        if re.search(_DERIVATIVE_KEY, self.column.key) or self.column.unit.endswith(("/s", "/sec")):
+        if re.search(_DERIVATIVE_KEY, self.column.key) or re.search("ohms?/s", self.column.unit):
             return True
         # Impedance cardiographs give Z or dZ/dt under this name, and only Z has a baseline.
         return "icg" in self.column.key and self.survey.level < self.survey.swing

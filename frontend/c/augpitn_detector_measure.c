@@ -95,8 +95,8 @@ void augpitn_measure(const augpitn_detector_config *config, const int16_t *pulse
     }
     *written = count;
 
-    const int32_t *top = waveform + 1,
-                  *last = waveform + augpitn_min(count, AUGPITN_LONGEST_WINDOW - 1);
+    const int32_t *top = waveform + 1;
+    const int32_t *last = waveform + augpitn_min(count, AUGPITN_LONGEST_WINDOW - 1);
     for (const int32_t *sample = top; sample < last; sample++) {
         top = *sample > *top ? sample : top;
     }

@@ -304,3 +304,8 @@ def test_only_the_days_own_reading_in_a_diary_labels_it(row, frame, save, refusa
 def test_a_lone_mean_above_its_systolic_labels_nothing(save, unlabelled):
     cuff = save("time,sbp,map\n10,120,93\n30,100,130\n50,140,0\n", "cuff.csv")
     assert readings_of(read_recording([unlabelled], reference=cuff).beats) == [{120}, {140}]
+
+
+def test_a_pressure_that_is_not_arterial_labels_nothing(frame, save):
+    recording = read_recording([save(frame.rename(columns={"abp": "PAP (mmHg)"}))])
+    assert recording.summary.endswith("Reference: none.")

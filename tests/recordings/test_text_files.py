@@ -200,3 +200,10 @@ def test_a_line_of_great_length_is_refused(rows_before, frame, save, refusal, mo
 
 def test_a_time_in_an_unknown_unit_is_refused(frame, save, refusal):
     assert "unit of time (ticks)" in refusal(save(frame.rename(columns={"time": "time (ticks)"})))
+
+
+def test_a_date_may_stand_beside_the_time_of_day(frame, save, clean, assert_same_beats):
+    split = frame.assign(
+        time=dates("%H:%M:%S.%f")(frame["time"]), date=dates("%d.%m.%Y")(frame["time"])
+    )
+    assert_same_beats(read_recording([save(split)]).beats, clean.beats)
