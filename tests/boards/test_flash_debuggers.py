@@ -16,8 +16,7 @@ from augpitn.device_sim.cable import Cable
 from augpitn.device_sim.faults import Faults
 from augpitn.device_sim.plugs import SystemPlug
 from augpitn.device_sim.qemu import PROGRAM, QemuBoard
-from augpitn.export.folder import open_export
-from augpitn.firmware import image_of
+from augpitn.firmware import Firmware
 
 from commands import cli, refusal
 from debug_port import Chip
@@ -30,8 +29,8 @@ each_server = pytest.mark.parametrize("server", [openocd_server, pyocd_server])
 
 
 @pytest.fixture(scope="module")
-def image(table_run):
-    return image_of(open_export(table_run.stored), DK)
+def image():
+    return Firmware.of().image(DK)
 
 
 @pytest.fixture
@@ -136,9 +135,9 @@ def test_a_server_that_wrote_nothing_is_no_success(image, server, cause):
 
 
 @needs_gdb
-def test_a_server_that_refuses_the_image_is_no_success(table_run):
+def test_a_server_that_refuses_the_image_is_no_success():
     nucleo = find_board("nucleo-f411re")
-    image = image_of(open_export(table_run.stored), nucleo)
+    image = Firmware.of().image(nucleo)
     with (
         pyocd_server(Chip()) as address,
         pytest.raises(DeviceError, match="could not write to flash"),
@@ -147,13 +146,11 @@ def test_a_server_that_refuses_the_image_is_no_success(table_run):
 
 
 @needs_gdb
-def test_a_server_that_is_not_running_ends_the_command_with_one_line(table_run):
+def test_a_server_that_is_not_running_ends_the_command_with_one_line():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         options = ("--board", DK.name, "--gdb", f"127.0.0.1:{deaf.getsockname()[1]}")
-        assert "could not reach the server" in refusal(
-            "flash", table_run.folder, *options, status=3
-        )
+        assert "could not reach the server" in refusal("flash", *options, status=3)
 
 
 def test_without_a_gdb_for_arm_the_user_learns_what_to_install(image, monkeypatch, tmp_path):
@@ -199,7 +196,7 @@ def test_flashing_one_model_and_then_another_into_qemu(
         printed = cli(
             "flash", second.folder, "--board", name, "--gdb", address, "--port", port
         ).stdout
-        assert open_export(second.stored).summary.identity in printed
+        assert second.firmware().identity in printed
         assert second.validate(table_file, port=port).passed
         with pytest.raises(DeviceError, match="holds another model"), first.connect(port=port):
             pass

@@ -3,8 +3,6 @@
 from renode import renode
 
 from augpitn.boards.description import find_board
-from augpitn.export.folder import open_export
-from augpitn.firmware import image_of
 
 DK = find_board("nrf52840-dk")
 # The firmware uses the UART without its DMA. Renode has no flash controller, and its flash takes
@@ -31,12 +29,15 @@ elif request.Offset == ERASEPAGE and config == ERASE_ENABLED:
 """
 
 
-def test_the_image_computes_what_the_host_does(raw_run, raw_file, copy_of, tmp_path):
+def test_a_loaded_model_computes_what_the_host_does(raw_run, raw_file, copy_of, tmp_path):
     short = tmp_path / "short.csv"
     short.write_text("".join(raw_file.read_text().splitlines(keepends=True)[: 15 * 125]))
-    run = copy_of(raw_run)
-    image = image_of(open_export(run.stored), DK)
+    run, image = copy_of(raw_run), raw_run.firmware().image(DK)
     with renode(image, tmp_path, "nrf52840", "uart0", ADDITIONS) as board:
+        run.load(board.port)
+        run.load(board.port)
+        board.do(f"machine Pause; sysbus ZeroRange {DK.chip.ram_origin} {DK.chip.ram_bytes}")
+        board.do("machine Reset; start")
         validation = run.validate(short, port=board.port)
     assert validation.passed, validation.error
     assert validation.beats >= 10
