@@ -117,7 +117,7 @@ def _without_dicrotic_waves(trials: Sequence[Ints], draft: Sensor) -> Sensor:
             draft, clean_s = strict, strict_clean_s
     if not len(clean_s):
         return draft
-    latest_s = min(_DICROTIC_S, _DICROTIC_SHARE * np.median(clean_s))
+    latest_s = min(_DICROTIC_S, _DICROTIC_SHARE * float(np.median(clean_s)))
     return _with(draft, dicrotic_time=round(latest_s * setting(draft, "second")))
 
 
