@@ -60,10 +60,10 @@ def _fold(chain: list[Layer]) -> list[Layer]:
     assert isinstance(source, Conv) and isinstance(last, Conv)
     channels = len(source.weights)
     weights = last.weights.reshape(len(last.weights), -1, channels)
-    dropped = ~weights.any(axis=(0, 1))
+    dropped: Mask = ~np.asarray(weights.any(axis=(0, 1)))
 
     # Any input shows what the constant channels hold.
-    values = np.zeros((1, source.inputs[0].size), np.int64)
+    values: Ints = np.zeros((1, source.inputs[0].size), np.int64)
     constant = np.flatnonzero(~source.weights.any(axis=1) & ~dropped)
     for layer in (source, *between) if constant.size else ():
         values = run_layer(layer, values)

@@ -13,11 +13,11 @@ _ONE = 2**31 - 1
 
 
 def _fixed(real: float, integer_bits: int = 0) -> int:
-    return round(real * 2 ** (31 - integer_bits))
+    return round(real * 2.0 ** (31 - integer_bits))
 
 
 def _shift_left(values: Ints, bits: int) -> Ints:
-    return np.clip(values << bits, -(2**31), _ONE)
+    return np.asarray(np.clip(values << bits, -(2**31), _ONE))
 
 
 def exp_of_negative(x: Ints, integer_bits: int) -> Ints:

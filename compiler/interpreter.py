@@ -76,7 +76,7 @@ def _taps(window: Window, images: Ints, padding: int) -> Ints:
 
 
 @singledispatch
-def _compute(layer: Layer, *operands: Ints) -> Ints:
+def _compute(layer: Layer, *operands: np.ndarray) -> np.ndarray:
     raise NotImplementedError(layer.kind)
 
 
@@ -139,7 +139,7 @@ def _quantize(layer: layers.Quantize, values: Floats) -> Ints:
     with np.errstate(over="ignore"):
         steps = (values.astype(np.float32) / layer.output.scales[0]).astype(np.float64)
     steps = np.nan_to_num(steps, nan=-np.inf).clip(-(2**16), 2**16)
-    return np.trunc(steps + np.copysign(0.5, steps)).astype(np.int64) + layer.output.zero_point
+    return np.asarray(np.trunc(steps + np.copysign(0.5, steps)), np.int64) + layer.output.zero_point
 
 
 @_compute.register

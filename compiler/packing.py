@@ -25,7 +25,8 @@ class Stream:
 
 def pack(tiling: Tiling, with_factors: bool) -> Stream:
     """See augpitn_channels.h."""
-    content, shifts = bytearray(), []
+    content = bytearray()
+    shifts: list[int] = []
     for is_shifts, piece in _pieces(tiling, with_factors):
         start = len(content) // WORD
         content += piece.tobytes() + bytes(-piece.nbytes % WORD)
@@ -73,7 +74,7 @@ def _in_patch_order(tiling: Tiling) -> list[Ints]:
         *whole, last = np.split(weights, range(part, window.depth, part), axis=1)
         return [*whole, np.pad(last, ((0, 0), (part - last.shape[1], 0)))]
     slices = window.columns.kernel // strip.columns
-    by_slice = weights.reshape(len(weights), window.rows.kernel, slices, -1).swapaxes(1, 2)
+    by_slice: Ints = weights.reshape(len(weights), window.rows.kernel, slices, -1).swapaxes(1, 2)
     by_slice = by_slice.reshape(len(weights), slices, -1)
     if not strip.depthwise:
         filling = strip.steps * tiling.family.step - by_slice.shape[2]

@@ -44,7 +44,9 @@ class Program:
     ) -> "Program":
         """The caller's own buffers join the network's arena."""
         tilings = choose_tilings(network, family, loadable)
-        scratch = {i: Buffer(tiling.scratch_bytes, i, i) for i, tiling in tilings.items()}
+        scratch: dict[Hashable, Buffer] = {
+            i: Buffer(tiling.scratch_bytes, i, i) for i, tiling in tilings.items()
+        }
         arena = plan_arena(network, {**(buffers or {}), **scratch})
         program = cls(family, network, loadable, tilings, arena)
         for i, layer in enumerate(network.steps):

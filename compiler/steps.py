@@ -129,7 +129,7 @@ def _fields(layer: Layer, loadable: bool) -> Fields:
 
 @_fields.register
 def _pool(layer: layers.Pool, loadable: bool) -> Fields:
-    fields = {
+    fields: dict[str, Any] = {
         "kind": f"AUGPITN_POOL_{layer.method}",
         "window": asdict(layer.window.simplified),
         "range": _range(layer, loadable),

@@ -180,9 +180,8 @@ def _tile(
     unroll = _unroll(steps, max(family.most_unrolled // products, 1))
     offset = conv.bits == 8 and (family.quads or family is DSP) and not wide
     most = _INT16_PRODUCTS // family.step if conv.bits == 16 else _QUAD_STEPS
-    # A power of two, since a Cortex-M0 cannot divide.
     overflows = steps > most and (conv.bits == 16 or family.quads)
-    drain = 1 << ((most // unroll).bit_length() - 1) if overflows else 0
+    drain = most // unroll if overflows else 0
     return Tile(pixels, channels, steps, unroll, drain, wide, offset)
 
 

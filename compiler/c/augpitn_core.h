@@ -36,9 +36,11 @@
 #endif
 #endif
 
-/* The family of kernels. The plain one and those of the Cortex-M0 and RISC-V run on any core. */
+/* The family of kernels. The plain one and those of the Cortex-M0 and RISC-V run on any core.
+ * Helium needs optimisation: without it, clang 22 crashes on vectors under the soft-float ABI. */
 #ifndef AUGPITN_KERNELS
-#if AUGPITN_DSP && defined(__ARM_FEATURE_MVE) && AUGPITN_BITS == 8 && !AUGPITN_LOADABLE
+#if AUGPITN_DSP && defined(__ARM_FEATURE_MVE) && defined(__OPTIMIZE__) && AUGPITN_BITS == 8 &&     \
+    !AUGPITN_LOADABLE
 #define AUGPITN_KERNELS AUGPITN_KERNELS_HELIUM
 #elif AUGPITN_DSP
 #define AUGPITN_KERNELS AUGPITN_KERNELS_DSP

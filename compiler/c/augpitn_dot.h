@@ -93,11 +93,17 @@ AUGPITN_INLINE void augpitn_dot(const augpitn_tile *tile, const void *patch, con
             }
         }
     }
+    const int32_t passes = tile->steps / unroll, most = tile->drain != 0 ? tile->drain : passes;
+    const size_t pass_bytes = (size_t)(unroll * tile->pixels) * sizeof(augpitn_patch);
     AUGPITN_ROLLED
-    for (int32_t passes = tile->steps / unroll; passes != 0; passes--) {
-        augpitn_pass(tile, unroll, &cursor, weights, registers);
-        /* The last drain comes one pass early, which leaves room for the steps left over. */
-        if (tile->drain != 0 && passes % tile->drain == 0) {
+    for (int32_t left = passes; left > 0; left -= most) {
+        const uint8_t *const end = cursor + (size_t)(left < most ? left : most) * pass_bytes;
+        AUGPITN_ROLLED
+        do {
+            augpitn_pass(tile, unroll, &cursor, weights, registers);
+        } while (most > 1 && cursor != end);
+        /* After a last round that is short, there is still room for the steps left over. */
+        if (tile->drain != 0 && (left >= most || passes % most == 0)) {
             augpitn_drain(tile, registers, sums);
         }
     }

@@ -103,7 +103,7 @@ def test_channels_that_share_multiplies_stay_apart_at_their_largest_sums(board, 
 
 
 @pytest.mark.parametrize("toolchain", ["zig", "gcc"])
-@pytest.mark.parametrize("board", ["sim-m4", "sim-m0"])
+@pytest.mark.parametrize("board", ["sim-m4", "sim-m0", "mps3-an547"])
 def test_a_debug_build_with_frame_pointers_is_exact(board, toolchain, monkeypatch):
     program(build.GCC)
     monkeypatch.setattr(
