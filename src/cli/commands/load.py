@@ -12,6 +12,7 @@ def load(
     json: options.Json = False,
 ) -> None:
     """Send a person's model to a board that has the firmware."""
+    from augpitn.cli.text.loading import print_loaded
     from augpitn.run_loader import load_run
 
     with progress_bar() as progress:
@@ -19,7 +20,4 @@ def load(
     if json:
         print_json(loaded)
     else:
-        print(
-            f"Loaded {loaded.model_bytes:,} bytes: {loaded.port} now reports model "
-            f"{loaded.identity}, with no calibration."
-        )
+        print_loaded(loaded)
