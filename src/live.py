@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from math import inf, nan
 from pathlib import Path
 from typing import Self, TextIO
@@ -62,7 +62,9 @@ class Live(ABC):
             self.rate_hz = measurement.rate_hz
             self.pulse = deque(maxlen=round(PULSE_S * self.rate_hz))
             until_s = seconds or inf
-            with self._files(connection):
+            with self._files(connection), ExitStack() as at_end:
+                if not estimating:  # A reading is written down even if the board has gone.
+                    at_end.callback(self._take_cuffs, measurement)
                 while not self._stopped and measurement.time_s <= until_s:
                     for event in measurement.poll(until_s):
                         self._count(event)
@@ -71,8 +73,11 @@ class Live(ABC):
                     self._after_poll(measurement)
                     if on_update:
                         on_update(self)
-                    while self._cuffs:
-                        self.notes.append(self._take_cuff(measurement, self._cuffs.popleft()))
+                    self._take_cuffs(measurement)
+
+    def _take_cuffs(self, measurement: Measurement) -> None:
+        while self._cuffs:
+            self.notes.append(self._take_cuff(measurement, self._cuffs.popleft()))
 
     def _count(self, event: Samples | Gap | Beat) -> None:
         if isinstance(event, Samples):

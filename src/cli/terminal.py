@@ -32,6 +32,10 @@ class Screen(Protocol):
 class _Keyboard:
     def __init__(self, live: Live) -> None:
         self._live, self.typed = live, ""
+        self.is_open = True
+
+    def close(self) -> None:
+        self.is_open = False
 
     def listen(self) -> None:
         # Unbuffered, since Python cannot exit while a thread holds the lock of `sys.stdin`.
@@ -69,7 +73,7 @@ def attended(live: Live, screen: Screen) -> Iterator[Callable[[Live], None]]:
     def draw() -> RenderableType:
         prompt = Text.assemble(("Cuff reading: ", "bold"), keyboard.typed, (" ", "reverse"))
         hint = Text("Type it as 120/80 and press Enter. Ctrl-C stops.", "dim")
-        return Group(screen.draw(console.width), prompt, hint)
+        return Group(screen.draw(console.width), *([prompt, hint] if keyboard.is_open else []))
 
     def on_update(_: Live) -> None:
         nonlocal due_s
@@ -85,13 +89,23 @@ def attended(live: Live, screen: Screen) -> Iterator[Callable[[Live], None]]:
             signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: live.stop())
         )
         if console.is_terminal:
-            stack.enter_context(_keys_as_pressed())
             # Rich draws in a thread of its own, so a slow terminal does not hold up the samples.
             stack.enter_context(
                 rich_live.Live(console=console, get_renderable=draw, refresh_per_second=5)
             )
-        threading.Thread(target=keyboard.listen, daemon=True).start()
+            stack.callback(keyboard.close)
+        if not _in_background():
+            if console.is_terminal:
+                stack.enter_context(_keys_as_pressed())
+            threading.Thread(target=keyboard.listen, daemon=True).start()
         yield on_update
+
+
+def _in_background() -> bool:
+    """A job in the background would be stopped for touching its terminal's input."""
+    with suppress(OSError):
+        return sys.platform != "win32" and os.tcgetpgrp(0) != os.getpgrp()
+    return False
 
 
 @contextmanager

@@ -12,6 +12,7 @@ import augpitn
 from augpitn.compiler.runtimes import run_litert
 from augpitn.compiler.tflite_file import read_tflite
 from augpitn.core.errors import CheckError, InputError
+from augpitn.core.files import write_files
 from augpitn.frontend.context import to_counts
 from augpitn.runs.store import save_run
 from augpitn.toolchain.c_source import read_sources
@@ -131,6 +132,17 @@ def test_exporting_again_gives_the_same_bytes(table_run, copy_of):
     run = copy_of(table_run)
     run.export()
     assert contents(run.folder / "export") == contents(table_run.folder / "export")
+
+
+def test_exporting_again_removes_only_what_was_written(table_run, copy_of):
+    run = copy_of(table_run)
+    run.build("sim-m4")
+    mine = ("export/c/augpitn_port.c", "firmware/app/firmware.bin")
+    write_files(run.folder, dict.fromkeys(mine, "not C"))
+    run.build("sim-m0")
+    run.export(name="other")
+    left = set(contents(run.folder))
+    assert set(mine) < left and not any("sim-m" in name or "augpitn_bp" in name for name in left)
 
 
 def test_a_graph_that_misses_the_golden_outputs_is_not_exported(table_run, tmp_path):

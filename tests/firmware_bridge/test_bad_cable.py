@@ -151,9 +151,9 @@ def test_a_missing_port_is_named(run, table_file, tmp_path):
 
 
 def test_another_protocol_version_is_named(run, monkeypatch):
-    monkeypatch.setattr(session, "VERSION", 2)
+    monkeypatch.setattr(session, "VERSION", 3)
     with (
-        pytest.raises(DeviceError, match="speaks protocol version 1, not 2"),
+        pytest.raises(DeviceError, match="speaks protocol version 2, not 3"),
         run.connect(sim="sim-m4"),
     ):
         pass

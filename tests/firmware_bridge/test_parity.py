@@ -38,6 +38,7 @@ def test_raw_samples_give_exactly_the_hosts_beats_and_pressures(
     )
     assert validation.beats == len(predicted) > 200
     np.testing.assert_allclose(streamed.map_device, predicted["map"], atol=1e-9)
+    np.testing.assert_allclose(streamed.sbp_low, predicted.sbp_low, atol=1e-9)
     assert list(streamed["flags"].fillna("")) == list(predicted["flags"])
     assert 0 < validation.flagged_beats < 0.2 * validation.beats
 
@@ -45,18 +46,20 @@ def test_raw_samples_give_exactly_the_hosts_beats_and_pressures(
 def test_a_model_trained_on_samples_also_takes_their_beat_table(raw_run, table_file, copy_of):
     validation = copy_of(raw_run).validate(table_file, sim="sim-m4")
     assert validation.passed
-    assert "does not exercise the detector" in validation.checks[1].detail
+    assert "only the built-in samples exercise the detector" in validation.checks[2].detail
 
 
-def test_a_few_unsaturated_beats_do_not_carry_the_gate_on_float(
-    table_run, table_file, copy_of, tmp_path
+def test_cuff_readings_reach_the_device_between_the_same_beats(
+    raw_run, raw_file, table_file, copy_of, tmp_path
 ):
-    table = pd.read_csv(table_file)
-    table.loc[20:, table.filter(regex="^x").columns] *= -30
-    table.to_csv(tmp_path / "wild.csv", index=False)
-    validation = copy_of(table_run).validate(tmp_path / "wild.csv", sim="sim-m4")
-    assert (validation.passed, validation.mismatched_beats) == (False, 0)
-    assert "are unsaturated" in validation.checks[-1].detail
+    (tmp_path / "cuff.csv").write_text("time_s,sbp,dbp\n40,160,95\n130,150,90\n200,110,70\n")
+    run = copy_of(raw_run)
+    for recording in (raw_file, table_file):
+        validation = run.validate(recording, sim="sim-m4", calibrate=tmp_path / "cuff.csv")
+        assert validation.passed and validation.cuff_readings == 3
+        raised = pd.read_csv(run.folder / "checks/validation.csv").sbp_device
+        raised -= run.predict(recording, "int").sbp
+        assert raised[:40].abs().max() < 0.001 and raised[60:100].min() > 10
 
 
 def test_every_layer_can_be_dumped(table_run):
@@ -74,7 +77,7 @@ def test_one_changed_weight_byte_is_refused(table_run, table_file, copy_of, boar
     run = copy_of(table_run)
     elf = run.build(board).files["elf"]
     image = Image.read(elf, find_board(board).chip)
-    weights = image.binary[image.symbols["constants"] + 2000 :][:32]
+    weights = image.binary[image.symbols["person"] + 3000 :][:32]
     elf.write_bytes(image.elf.replace(weights, bytes([weights[0] ^ 1]) + weights[1:]))
     with run.simulate(board, elf) as simulator:
         validation = run.validate(table_file, port=simulator.port)
@@ -92,23 +95,14 @@ def test_another_model_is_refused(table_run, raw_run, table_file):
 @pytest.mark.parametrize(
     ("file", "old", "new", "place"),
     [
-        (
-            "augpitn.c",
-            "augpitn_detector_push(model->detector_config, model->detector, sample",
-            "augpitn_detector_push(model->detector_config, model->detector, sample & ~1023",
-            "detector",
-        ),
-        (
-            "augpitn.c",
-            "convert(fine[i], conversion)",
-            "convert(fine[i], conversion) / 2",
-            "input stage",
-        ),
-        ("augpitn_add.h", "i >= 0", "i >= 9", "layer 2 (ADD"),
-        ("augpitn.c", "convert(value, model", "1 + convert(value, model", "conversion to mmHg"),
-        ("augpitn.c", "if (infer(model))", "if (!infer(model))", "its flags"),
+        ("augpitn.c", "*next = &sample;", "*next = (sample &= ~1023, &sample);", "detector"),
+        ("augpitn.c", "(above_lowest + INT8_MIN)", "(above_lowest / 2)", "input stage"),
+        ("augpitn.c", "= convert(value, conv", "= 1 + convert(value, conv", "conversion to mmHg"),
+        ("augpitn.c", "&& infer(model", "&& !infer(model", "its flags"),
+        ("augpitn.c", "= estimate.low[i]", "= estimate.low[i] / 2", "its interval"),
+        ("augpitn_network.h", "RUNSTEP", "RUNSTEP", "layer 2 (ADD"),
     ],
-    ids=["detector", "input", "layer", "output", "flags"],
+    ids=["detector", "input", "output", "flags", "interval", "layer"],
 )
 def test_a_mismatch_names_the_first_stage_that_differs(
     raw_run, raw_file, copy_of, file, old, new, place

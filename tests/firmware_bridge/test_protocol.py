@@ -32,6 +32,11 @@ def firmware(raw_run):
         assert None not in frames
         return frames
 
+    def connected(wire_bytes):
+        result = subprocess.run([executable], input=wire_bytes, capture_output=True, check=True)
+        return result.stderr == b"connected"
+
+    firmware.connected = connected
     return firmware
 
 
@@ -76,6 +81,13 @@ def test_a_frame_that_comes_twice_is_applied_once(firmware, raw_run):
     assert replies[0] == replies[1]
 
 
+def test_a_goodbye_gives_the_model_back(firmware):
+    gap, goodbye = framed(message(Message.GAP))[0], Frame(Kind.GOODBYE).encode()
+    kinds = [frame.kind for frame in firmware(HELLO + gap + goodbye + gap)]
+    assert kinds == [Kind.HELLO, Kind.DATA, Kind.NO_SESSION, Kind.NO_SESSION]
+    assert (firmware.connected(HELLO + gap), firmware.connected(HELLO + goodbye)) == (True, False)
+
+
 def test_a_device_with_no_session_says_so(firmware):
     assert [frame.kind for frame in firmware(framed(message(Message.GAP))[0])] == [Kind.NO_SESSION]
 
@@ -100,7 +112,7 @@ def test_fuzzed_bytes_and_frames_cause_no_fault(firmware, raw_run, seed):
     beat_words = 4 + raw_run.stored.model.context.window
 
     def word():
-        header = rng.randrange(8) | rng.choice([0, 1, 2, 9, beat_words, 1 << 22]) << 8
+        header = rng.randrange(len(Message) + 2) | rng.choice([0, 0, 1, 2, 3, 9, beat_words, 1 << 22]) << 8
         return rng.choice([header, rng.randrange(12), rng.getrandbits(32), 2**31, 2**31 - 1])
 
     for _ in range(20_000):
