@@ -67,9 +67,15 @@ def an_hour(folder):
     with augpitn.Firmware.of().simulate(play=folder / "in.csv", speed=0) as board:
         for length_s in (HOUR_S // 12, HOUR_S):
             out = folder / f"{length_s}.csv"
-            seconds, peak = command("record", "--port", board.port, "--out", out, "--seconds", length_s)
-            exact = np.array_equal(pd.read_csv(out).bioz, counts[: round(length_s * subject.rate_hz)])
-            print(f"record {length_s} s: {seconds:.0f} s, {peak:.0f} MB, every sample exact: {exact}")
+            seconds, peak = command(
+                "record", "--port", board.port, "--out", out, "--seconds", length_s
+            )
+            exact = np.array_equal(
+                pd.read_csv(out).bioz, counts[: round(length_s * subject.rate_hz)]
+            )
+            print(
+                f"record {length_s} s: {seconds:.0f} s, {peak:.0f} MB, every sample exact: {exact}"
+            )
 
 
 def main(folder):

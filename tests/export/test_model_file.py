@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from host_model import Call, HostModel, nobody
 
 import augpitn
 from augpitn.export.folder import open_export
@@ -15,8 +16,6 @@ from augpitn.export.model_file import VERSION, Field, ModelFile, Status
 from augpitn.firmware_bridge.protocol import words
 from augpitn.frontend.context import to_counts
 from augpitn.frontend.estimator_layout import Cuff
-
-from host_model import Call, HostModel, nobody
 
 STORED = Path(__file__).with_name("stored_version_1")
 CUFF = [140_000, 90_000, 0]
@@ -133,7 +132,9 @@ def test_a_saved_calibration_comes_back_only_whole_and_to_its_own_model(raw_run,
 
     bad = [[2, *saved[1:]], [-1] * 8, [*saved[:5], saved[5] ^ 1, *saved[6:]]]
     other = (Call.LOAD, file_of(table_run).content)
-    assert nobody()(load, *((Call.RESTORE, each) for each in bad), other, (Call.RESTORE, saved)) == [
+    assert nobody()(
+        load, *((Call.RESTORE, each) for each in bad), other, (Call.RESTORE, saved)
+    ) == [
         [status]
         for status in (0, Status.NEWER, Status.CORRUPT, Status.CORRUPT, 0, Status.SOMEONE_ELSES)
     ]

@@ -4,7 +4,6 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-import augpitn
 from augpitn import Faults
 from augpitn.boards.description import find_board, known_boards
 from augpitn.core.errors import DeviceError, InputError

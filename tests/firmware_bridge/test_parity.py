@@ -100,7 +100,7 @@ def test_another_model_is_refused(table_run, raw_run, table_file):
         ("augpitn.c", "= convert(value, conv", "= 1 + convert(value, conv", "conversion to mmHg"),
         ("augpitn.c", "&& infer(model", "&& !infer(model", "its flags"),
         ("augpitn.c", "= estimate.low[i]", "= estimate.low[i] / 2", "its interval"),
-        ("augpitn_network.h", "RUNSTEP", "RUNSTEP", "layer 2 (ADD"),
+        ("augpitn_network.h", "steps[index]", "steps[index == 2 ? 1 : index]", "layer 2 (ADD"),
     ],
     ids=["detector", "input", "output", "flags", "interval", "layer"],
 )

@@ -112,7 +112,10 @@ def test_fuzzed_bytes_and_frames_cause_no_fault(firmware, raw_run, seed):
     beat_words = 4 + raw_run.stored.model.context.window
 
     def word():
-        header = rng.randrange(len(Message) + 2) | rng.choice([0, 0, 1, 2, 3, 9, beat_words, 1 << 22]) << 8
+        header = (
+            rng.randrange(len(Message) + 2)
+            | rng.choice([0, 0, 1, 2, 3, 9, beat_words, 1 << 22]) << 8
+        )
         return rng.choice([header, rng.randrange(12), rng.getrandbits(32), 2**31, 2**31 - 1])
 
     for _ in range(20_000):
