@@ -37,7 +37,7 @@ class ExportSummary(Schema):
     model_sha256: str = ""
     model_bytes: int = 0
     """These three are of `model.bin`, which format 1 does not have."""
-    checksums: tuple[int, ...] = Field((), exclude=True)
+    checksums: tuple[int, ...] = Field(default=(), exclude=True)
     """Only format 1 has these."""
     checked_beats: int
     """Kept out of a trial calibration, whose errors on them follow. What ships has seen them."""

@@ -72,7 +72,7 @@ def _bad_signal(sensor: Sensor) -> Ints:
     if setting(sensor, "integrate"):
         counts = np.diff(counts, prepend=0) * setting(sensor, "decimation")
         counts[counts == 0] = np.abs(counts).max()
-    return np.rint(counts).astype(np.int32)
+    return np.asarray(np.rint(counts), np.int32)
 
 
 def _bad_beats(typical: Floats) -> Beats:

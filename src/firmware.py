@@ -77,7 +77,7 @@ class Firmware:
             if not loading:
                 raise InputError("without loading, a firmware needs a model: name a run")
             library = empty_library()
-            macros = {"model": f"augpitn_{DEFAULT_NAME}_model", "loading": 1}
+            macros: dict[str, int | str] = {"model": f"augpitn_{DEFAULT_NAME}_model", "loading": 1}
             return cls(library.sources, macros, SLOT_BYTES, None, partial(_nobody, library.shape))
         if Path(model).is_file():
             return cls.of_network(compile_tflite(Path(model), DEFAULT_NAME))
@@ -173,10 +173,6 @@ class Firmware:
         playback = playback_of(Source.of(play), self.sensor, speed or inf) if play else None
         elf = Image.read(Path(image), described.chip) if image else self.image(described)
         return Simulator(described, elf, faults, tcp, playback)
-
-
-def image_of(export: Export, board: Board) -> Image:
-    return Firmware.of_export(export).image(board)
 
 
 def _nobody(shape: str, port: str, greeting: Greeting) -> None:

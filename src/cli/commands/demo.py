@@ -49,8 +49,8 @@ def demo(
         later = shown.later
         print(
             f"On {later.clean_beats} clean beats, the board's SBP has an RMSE of "
-            f"{later.rmse_mmhg:.1f} mmHg, and {later.within_interval:.0%} of its 90% intervals hold "
-            "the subject's."
+            f"{later.rmse_mmhg:.1f} mmHg, and {later.within_interval:.0%} of its 90% intervals "
+            "hold the subject's."
         )
         print("\n== bench\n")
         print_cost(shown.cost)

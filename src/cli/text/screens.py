@@ -67,8 +67,8 @@ class MonitorScreen:
             ("Calibration", self._calibration()),
             ("Gaps", _gaps(monitor)),
         )
-        parts = (self._headline(), Text(), *self._trend(inner), Text(), facts)
-        return _panel(Group(*parts), f"Model {monitor.identity} on {monitor.port}", monitor, width)
+        body = Group(self._headline(), Text(), *self._trend(inner), Text(), facts)
+        return _panel(body, f"Model {monitor.identity} on {monitor.port}", monitor, width)
 
     def line(self) -> str:
         return f"{_clock(self._monitor.time_s)}  {self._headline().plain}"
