@@ -42,7 +42,14 @@ def _fields(fields: Mapping[str, Any], width: int = _WIDTH) -> str:
     for name, value in fields.items():
         line = f".{name} = {_literal(value)},"
         if len(line) > width and isinstance(value, Mapping):
-            line = f".{name} = {{\n{textwrap.indent(_fields(value, width - 4), ' ' * 4)}\n}},"
+            inner = _fields(value, width - 4)
+            if not any(isinstance(item, Mapping) for item in value.values()):
+                # Plain numbers share their lines.
+                unbroken = inner.replace(" ", "\0")
+                inner = textwrap.fill(unbroken, width - 4, break_on_hyphens=False).replace(
+                    "\0", " "
+                )
+            line = f".{name} = {{\n{textwrap.indent(inner, ' ' * 4)}\n}},"
         lines.append(line)
     return "\n".join(lines)
 

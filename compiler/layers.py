@@ -265,6 +265,9 @@ class Broadcast(Rearrange):
     source: Shape
     target: Shape
 
+    def __str__(self) -> str:
+        return f"broadcast for {super().__str__()}"
+
     @property
     def pieces(self) -> list[Piece]:
         steps = zip(self.source, _strides(self.source), strict=True)

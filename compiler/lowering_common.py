@@ -62,5 +62,4 @@ def broadcast(
     operator: Operator, tensor: Tensor, output: Tensor, source: Shape, target: Shape
 ) -> Layer:
     """A step ahead of an operator that needs its input repeated."""
-    kind = f"{operator.kind} (broadcast)"
-    return layers.Broadcast(kind, (tensor,), output, output.limits, False, source, target)
+    return layers.Broadcast(operator.kind, (tensor,), output, output.limits, False, source, target)

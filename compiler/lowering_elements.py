@@ -55,6 +55,7 @@ def softmax(operator: Operator) -> Layer:
 
 def quantize(operator: Operator) -> Layer:
     source, output = same_size(operator), operator.output
+    require(source.data is None, f"it quantizes a constant: {QUANTIZE_FULLY}")
     if source.dtype.kind == "f":
         require(2.0**-100 < output.scale < 2.0**30, "its scale is out of range")
         return layers.Quantize(*layer_fields(operator, source))

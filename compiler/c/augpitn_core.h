@@ -53,6 +53,9 @@
 #endif
 #endif
 #define AUGPITN_HELIUM (AUGPITN_KERNELS == AUGPITN_KERNELS_HELIUM)
+#if AUGPITN_HELIUM && AUGPITN_LOADABLE
+#error "A loadable network has no Helium kernels: leave AUGPITN_KERNELS undefined"
+#endif
 
 /* A kernel is inlined into each layer, whose constant shape then folds away every branch that
  * the layer does not take. Without optimisation nothing folds, and under a sanitizer little does,

@@ -42,6 +42,6 @@ def print_cost(cost: NetworkCost) -> None:
                 f"The front end takes {whole.instructions_per_sample:.0f} instructions per sample."
             )
         print(
-            f"The whole firmware takes {whole.flash_bytes:,} bytes of flash and "
-            f"{whole.ram_bytes:,} of RAM, and model.bin has {whole.model_bytes:,}."
+            f"Apart from its slots, the whole firmware takes {whole.flash_bytes:,} bytes of flash "
+            f"and {whole.ram_bytes:,} of RAM. model.bin takes {whole.model_bytes:,}."
         )
