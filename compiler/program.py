@@ -80,7 +80,7 @@ class Program:
                     places.append(self.place(tensor))
                 else:
                     data = np.pad(tensor.data.ravel(), (0, OVERREAD))
-                    name = f"step_{i}_operand_{layer.inputs.index(tensor)}"
+                    name = f"step_{i}_operand_{len(calls) + len(places)}"
                     places.append(self._resolve(name, Datum(data)))
             own = [layer.output, i] if i in self.tilings else [layer.output]
             arguments.append([*places, *map(self.place, own)])

@@ -1,7 +1,7 @@
 """Each layer as calls of a kernel: the fields of its C struct, and the constants that they name."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import singledispatch
 from typing import Any
 
@@ -21,6 +21,8 @@ Fields = Mapping[str, Any]
 
 # The shifts of an `augpitn_factor` for which each way of requantizing is defined.
 _SHRINKING, _ANY_FACTOR, _WIDE_FACTOR = (0, 30), (-32, 30), (-8, 30)
+# A shorter row of ADD or MUL would spend too much on starting its loop.
+_SHORTEST_ROW = 32
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,25 @@ def calls_for(layer: Layer, tiling: Tiling | None, loadable: bool) -> list[Call]
             Call("rearrange", _piece(layer, piece), (tensor,))
             for tensor, piece in zip(layer.inputs, layer.pieces, strict=True)
         ]
+    if isinstance(layer, layers.Add | layers.Mul) and not loadable:
+        row, operands = _in_rows(layer)
+        return [Call(layer.kernel, {**_fields(layer, loadable), **row}, operands)]
     return [Call(layer.kernel, _fields(layer, loadable), layer.inputs)]
+
+
+def _in_rows(layer: Layer) -> tuple[Fields, tuple[Tensor, ...]]:
+    """The fields of `augpitn_row`, and the inputs with each constant cut down to one row."""
+    size, inputs = layer.output.size, layer.inputs
+    constants = [tensor.data.ravel() for tensor in inputs if tensor.data is not None]
+    for length in np.flatnonzero(size % np.arange(1, size // 2 + 1) == 0) + 1 if constants else ():
+        rows = [data.reshape(-1, length) for data in constants]
+        if length >= _SHORTEST_ROW and all(np.all(data == data[0]) for data in rows):
+            first, second = (tensor.data is not None for tensor in inputs)
+            cut = (
+                t if t.data is None else replace(t, data=t.data.ravel()[:length]) for t in inputs
+            )
+            return {"row": {"length": int(length), "first": first, "second": second}}, tuple(cut)
+    return {}, inputs
 
 
 def _zero(tensor: Tensor) -> Datum | int:

@@ -20,8 +20,8 @@ _ADVICE = {
         "if it comes from an unknown batch size, convert with keras.Input(..., batch_size=1)"
     ),
     ("SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"): (
-        "it comes from a dilated Conv1D, so use a dilated Conv2D with a height of 1 and convert "
-        "with keras.Input(..., batch_size=1)"
+        "a dilated convolution is split up like this unless you convert with "
+        "keras.Input(..., batch_size=1)"
     ),
     ("RELU", "RELU6", "RELU_N1_TO_1", "RELU_0_TO_1", "MINIMUM", "MAXIMUM"): (
         "the converter fuses a ReLU or ReLU6 only straight after a convolution, a dense layer or "
@@ -34,18 +34,18 @@ _ADVICE = {
         "no converter setting avoids a recurrent layer, so use Conv1D in its place"
     ),
     ("REDUCE_MAX",): "in place of global max pooling, use MaxPooling with the whole length",
-    ("BATCH_MATMUL",): "with constant weights, set converter.unfold_batchmatmul = True",
+    ("SUB", "DIV"): "if it comes from a Normalization layer, normalize outside the model",
     ("PADV2", "MIRROR_PAD"): "pad with zeros",
     ("ARG_MAX", "CAST"): "do that outside the model",
 }
 
 
 def refuse_unsupported(kinds: Iterable[str]) -> None:
-    reasons = []
+    by_advice: dict[str, list[str]] = {}
     for kind in sorted(set(kinds) - set(SUPPORTED)):
         advice = (text for names, text in _ADVICE.items() if kind.split()[0] in names)
-        reasons.append(
-            f"{kind} ({next(advice, 'no converter setting avoids it: change the layer')})"
-        )
-    if reasons:
+        otherwise = "no converter setting avoids it, so change the layer"
+        by_advice.setdefault(next(advice, otherwise), []).append(kind)
+    if by_advice:
+        reasons = (f"{', '.join(names)} ({advice})" for advice, names in by_advice.items())
         raise InputError(f"it has {' and '.join(reasons)}; supported are {', '.join(SUPPORTED)}")

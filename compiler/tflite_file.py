@@ -48,8 +48,6 @@ def write_tflite(graph: OperatorGraph) -> bytes:
     graph = replace(graph, operators=tuple(map(_as_converted, graph.operators)))
     used = (tensor for op in graph.operators for tensor in (*op.inputs, op.output))
     index = {tensor: i for i, tensor in enumerate(dict.fromkeys((*graph.inputs, *used)))}
-    versions = [(op.kind, operator_version(op)) for op in graph.operators]
-    codes = sorted(set(versions))
     depthwise = {op.inputs[1] for op in graph.operators if op.kind == "DEPTHWISE_CONV_2D"}
     subgraph = schema.SubGraphT()
     subgraph.name = "main"
@@ -60,15 +58,14 @@ def write_tflite(graph: OperatorGraph) -> bytes:
     subgraph.inputs = [index[tensor] for tensor in graph.inputs]
     subgraph.outputs = [index[tensor] for tensor in graph.outputs]
     subgraph.operators = [
-        _pack_operator(op, codes.index(code), index)
-        for op, code in zip(graph.operators, versions, strict=True)
+        _pack_operator(op, graph.kinds.index(op.kind), index) for op in graph.operators
     ]
 
     model = schema.ModelT()
     model.version = _SCHEMA_VERSION
     model.description = "augpitn"
     model.subgraphs = [subgraph]
-    model.operatorCodes = [_pack_code(*code) for code in codes]
+    model.operatorCodes = [_pack_code(kind, graph.operators) for kind in graph.kinds]
     model.buffers = [_Buffer(None), *(_Buffer(tensor.data) for tensor in index)]
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), _IDENTIFIER)
@@ -76,7 +73,7 @@ def write_tflite(graph: OperatorGraph) -> bytes:
 
 
 def _as_converted(operator: Operator) -> Operator:
-    """With the options that TensorFlow's converter adds in int16, on which the version depends."""
+    """With the options that TensorFlow's converter adds in int16."""
     added: dict[str, Any] = {}
     if operator.output.dtype == np.int16 and operator.kind in ("CONV_2D", "FULLY_CONNECTED"):
         added = {"quantizedBiasType": schema.TensorType.INT64}
@@ -126,9 +123,10 @@ def _pack_operator(operator: Operator, code: int, index: dict[Tensor, int]) -> A
     return packed
 
 
-def _pack_code(kind: str, version: int) -> Any:
+def _pack_code(kind: str, operators: tuple[Operator, ...]) -> Any:
+    """As in TensorFlow, all operators of a kind share the highest version that any needs."""
     packed = schema.OperatorCodeT()
-    packed.version = version
+    packed.version = max(operator_version(op) for op in operators if op.kind == kind)
     packed.builtinCode = getattr(schema.BuiltinOperator, kind)
     packed.deprecatedBuiltinCode = min(packed.builtinCode, 127)
     return packed

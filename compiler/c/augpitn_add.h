@@ -2,6 +2,7 @@
 #ifndef AUGPITN_ADD_H
 #define AUGPITN_ADD_H
 
+#include "augpitn_operands.h"
 #include "augpitn_rescale.h"
 #if AUGPITN_HELIUM
 #include "augpitn_helium.h"
@@ -14,6 +15,7 @@ typedef struct {
 
 typedef struct {
     int32_t size, headroom;
+    augpitn_row row;
     augpitn_addend first, second;
     augpitn_factor factor;
     augpitn_range range;
@@ -45,18 +47,18 @@ AUGPITN_INLINE int32x4_t augpitn_to_shared_scale(int32x4_t values, const augpitn
 
 /* Up to four elements. */
 AUGPITN_INLINE void augpitn_add_some(const augpitn_add_layer *layer, bool by_line, int count,
-                                     const int8_t *first, const int8_t *second, int8_t *output)
+                                     augpitn_operands at)
 {
-    const int32x4_t x = vldrbq_s32(first), y = vldrbq_s32(second);
+    const int32x4_t x = vldrbq_s32(at.first), y = vldrbq_s32(at.second);
     if (by_line) {
         const int32x4_t sums = vmlaq_n_s32(vmulq_n_s32(x, layer->line.a), y, layer->line.b);
-        augpitn_store_four(output, vaddq_n_s32(sums, layer->line.c) >> layer->line.shift, count,
+        augpitn_store_four(at.output, vaddq_n_s32(sums, layer->line.c) >> layer->line.shift, count,
                            &layer->range);
         return;
     }
     const int32x4_t sums = vaddq_s32(augpitn_to_shared_scale(x, &layer->first, layer->headroom),
                                      augpitn_to_shared_scale(y, &layer->second, layer->headroom));
-    augpitn_activate_four(output, sums, augpitn_broadcast(layer->factor), count, &layer->range);
+    augpitn_activate_four(at.output, sums, augpitn_broadcast(layer->factor), count, &layer->range);
 }
 #else
 AUGPITN_INLINE int32_t augpitn_to_shared_scale(int32_t value, const augpitn_addend *addend,
@@ -69,50 +71,56 @@ AUGPITN_INLINE int32_t augpitn_to_shared_scale(int32_t value, const augpitn_adde
 }
 
 AUGPITN_INLINE void augpitn_add_some(const augpitn_add_layer *layer, bool by_line, int count,
-                                     const augpitn_int *first, const augpitn_int *second,
-                                     augpitn_int *output)
+                                     augpitn_operands at)
 {
     AUGPITN_UNROLLED
     for (int i = 0; i < count; i++) {
         if (by_line) {
-            uint32_t sum = (uint32_t)first[i] * (uint32_t)layer->line.a + (uint32_t)layer->line.c;
+            uint32_t sum =
+                (uint32_t)at.first[i] * (uint32_t)layer->line.a + (uint32_t)layer->line.c;
             AUGPITN_PIN(sum);
-            sum += (uint32_t)second[i] * (uint32_t)layer->line.b;
-            output[i] =
+            sum += (uint32_t)at.second[i] * (uint32_t)layer->line.b;
+            at.output[i] =
                 augpitn_halve((int32_t)sum >> (layer->line.shift - 1), false, &layer->range);
         } else {
-            const int32_t x = augpitn_to_shared_scale(first[i], &layer->first, layer->headroom);
-            const int32_t y = augpitn_to_shared_scale(second[i], &layer->second, layer->headroom);
-            output[i] = augpitn_activate(augpitn_wrapping_add(x, y), layer->factor, &layer->range);
+            const int32_t x = augpitn_to_shared_scale(at.first[i], &layer->first, layer->headroom);
+            const int32_t y =
+                augpitn_to_shared_scale(at.second[i], &layer->second, layer->headroom);
+            at.output[i] =
+                augpitn_activate(augpitn_wrapping_add(x, y), layer->factor, &layer->range);
         }
     }
 }
 #endif
 
 AUGPITN_INLINE void augpitn_add_all(const augpitn_add_layer *layer, bool by_line,
-                                    const augpitn_int *first, const augpitn_int *second,
-                                    augpitn_int *output)
+                                    augpitn_operands at)
 {
     const int pass = AUGPITN_HELIUM || (by_line && (AUGPITN_DSP || !AUGPITN_LOADABLE)) ? 4 : 1;
-    const int32_t whole = layer->size / pass * pass;
+    const int32_t length = augpitn_row_length(&layer->row, layer->size);
+    const int32_t whole = length / pass * pass;
 
     AUGPITN_ROLLED
-    for (int32_t i = 0; i != whole; i += pass) {
-        augpitn_add_some(layer, by_line, pass, first + i, second + i, output + i);
-    }
-    if (whole != layer->size) {
-        augpitn_add_some(layer, by_line, layer->size - whole, first + whole, second + whole,
-                         output + whole);
+    for (int32_t rows = layer->size / length; rows != 0; rows--) {
+        AUGPITN_ROLLED
+        for (int32_t i = 0; i != whole; i += pass) {
+            augpitn_add_some(layer, by_line, pass, augpitn_skip(at, i));
+        }
+        if (whole != length) {
+            augpitn_add_some(layer, by_line, length - whole, augpitn_skip(at, whole));
+        }
+        at = augpitn_next_row(&layer->row, at);
     }
 }
 
 AUGPITN_INLINE void augpitn_add(const augpitn_add_layer *layer, const augpitn_int *first,
                                 const augpitn_int *second, augpitn_int *output)
 {
+    const augpitn_operands operands = {first, second, output};
     if (layer->line.shift != 0) {
-        augpitn_add_all(layer, true, first, second, output);
+        augpitn_add_all(layer, true, operands);
     } else {
-        augpitn_add_all(layer, false, first, second, output);
+        augpitn_add_all(layer, false, operands);
     }
 }
 

@@ -2,16 +2,20 @@
 
 import numpy as np
 import pytest
+from running_networks import assert_exact_on
 
 from augpitn.boards.description import find_board
+from augpitn.compiler.families import DSP
 from augpitn.compiler.interpreter import output_bytes, trace
 from augpitn.compiler.lowering import load_network, lower
 from augpitn.compiler.operators import Operator, OperatorGraph, Tensor
+from augpitn.compiler.program import Program
 from augpitn.compiler.runtimes import run_tflite_micro
 from augpitn.compiler.tflite_file import write_tflite
 from augpitn.device_sim.network_cost import EmulatedNetwork
 
 from programs import needs_tflite_micro
+from random_networks import Builder
 
 INT8 = np.dtype("int8")
 OUTPUTS = {"LOGISTIC": (1 / 256, -128), "TANH": (1 / 128, 0), "SOFTMAX": (1 / 256, -128)}
@@ -50,3 +54,14 @@ def test_quantizing_a_float_is_exact_beside_every_tie_and_far_outside(board, dty
     network = lower(alone("QUANTIZE", Tensor("x", output.shape, np.dtype("float32")), output))
     outputs = EmulatedNetwork(network, find_board(board))(inputs)
     np.testing.assert_array_equal(outputs, output_bytes(network, inputs))
+
+
+@pytest.mark.parametrize("board", ["sim-m4", "mps3-an547"])
+def test_a_constant_that_broadcasts_is_stored_once(board):
+    builder = Builder(0, shape=(1, 30, 7, 5))
+    for kind, order in (("MUL", 1), ("ADD", -1)):
+        source, data = builder.tensors[-1], np.int8([90, -70, 50, 127, -128])
+        operands = [source, Tensor("c", (5,), INT8, np.float32([0.01]), 3, data)]
+        builder.emit(kind, operands[::order], builder.activation(source.shape, 0.03))
+    assert len(Program.of(lower(builder.graph()), DSP).block) < 128
+    assert_exact_on(board, builder.graph(every_output=True))

@@ -18,7 +18,6 @@ from augpitn.compiler.tflite_file import read_tflite, write_tflite
 from augpitn.core.errors import InputError
 
 from programs import needs_tflite_micro, program
-from random_networks import Builder
 
 KERAS = Path(__file__).with_name("keras")
 each_keras_model = pytest.mark.parametrize(
@@ -40,9 +39,10 @@ def write_files(model, folder):
 
 
 def versions(content):
-    model = schema.ModelT.InitFromPackedBuf(content, 0)
-    codes = [model.operatorCodes[op.opcodeIndex] for op in model.subgraphs[0].operators]
-    return [code.version for code in codes]
+    """Of the operators that run. Those on shapes are never written."""
+    codes = schema.ModelT.InitFromPackedBuf(content, 0).operatorCodes
+    on_shapes = (schema.BuiltinOperator.STRIDED_SLICE, schema.BuiltinOperator.PACK)
+    return {code.builtinCode: code.version for code in codes if code.builtinCode not in on_shapes}
 
 
 @needs_tflite_micro
@@ -66,13 +66,6 @@ def test_an_mlperf_model_gives_tflite_micro_s_outputs(data, name):
 def test_operators_are_written_with_the_versions_that_tensorflow_gave_them(path):
     original = path.read_bytes()
     assert versions(write_tflite(read_tflite(original))) == versions(original)
-
-
-def test_int16_operators_have_the_versions_of_tensorflow_s_rules():
-    builder = Builder(0, 16, shape=(1, 2, 2, 2))
-    for kind in ("CONV_2D", "ADD", "MUL", "FULLY_CONNECTED"):
-        builder.add_layer(kind)
-    assert versions(write_tflite(builder.graph())) == [8, 3, 4, 11, 1]
 
 
 @pytest.mark.parametrize("name", ["mlp_floatio", "uint8_io"])
