@@ -35,6 +35,8 @@ from augpitn.toolchain.c_source import Sources
 
 # A board that has just been flashed may drop off USB and come back.
 _REAPPEAR_S = 5.0
+# More than any firmware takes, apart from its model.
+_CODE_BYTES = 64 * 1024
 
 
 class Build(Schema):
@@ -107,8 +109,11 @@ class Firmware:
         )
 
     def image(self, board: Board, toolchain: Toolchain = "zig") -> Image:
+        """A model that fits the board only once is compiled in, and its slots keep calibrations."""
+        fits = 3 * self.slot_bytes <= board.chip.flash_bytes - _CODE_BYTES
+        slot_bytes = self.slot_bytes if fits else min(self.slot_bytes, SLOT_BYTES)
         return build_firmware(
-            self.library, None, board, toolchain, slot_bytes=self.slot_bytes, macros=self.macros
+            self.library, None, board, toolchain, slot_bytes=slot_bytes, macros=self.macros
         )
 
     def build(

@@ -69,8 +69,12 @@ def file_of(run):
 
 
 def state_after_reset(board, run):
-    """Whom the device holds, and the pressure that it gives if that is `run`."""
     board.emulator.reset()
+    return state(board, run)
+
+
+def state(board, run):
+    """Whom the device holds, and the pressure that it gives if that is `run`."""
     with closing(Wearer(board.port, run)) as wearer:
         held = wearer.greeting.identity, wearer.greeting.checksum
         return *held, wearer.sbp() if held[0] == file_of(run).identity else None
@@ -91,7 +95,7 @@ def states_after_each_cut(board, run, act):
         with closing(Wearer(board.port, run)) as wearer, pytest.raises(Rebooted):
             flash.cut_at, flash.cut_done = flash.operations + number, done
             act(wearer)
-        states.append(state_after_reset(board, run))
+        states.append(state(board, run))
     return states, whole, operations
 
 

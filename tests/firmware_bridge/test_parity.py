@@ -85,7 +85,8 @@ def test_one_changed_weight_byte_is_refused(table_run, table_file, copy_of, boar
     assert "weights" in validation.error and "corrupt" in validation.error
 
 
-def test_another_model_is_refused(table_run, raw_run, table_file):
+def test_another_model_is_refused(table_run, raw_run, table_file, copy_of):
+    table_run = copy_of(table_run)
     with raw_run.simulate() as simulator:
         assert "holds another model" in table_run.validate(table_file, port=simulator.port).error
     with raw_run.connect(sim="sim-m4") as device, pytest.raises(DeviceError, match="another model"):

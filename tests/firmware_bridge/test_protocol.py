@@ -71,7 +71,7 @@ def test_neither_end_takes_a_frame_with_any_byte_lost_doubled_or_flipped(firmwar
 
 def test_a_frame_that_comes_twice_is_applied_once(firmware, raw_run):
     values = np.arange(3 + raw_run.stored.model.context.window)
-    frames = framed(message(Message.BEAT, words([0, *values])) * 2)
+    frames = framed(message(Message.BEAT, words([0, *values])) * 2 + message(Message.GAP) * 26)
     once, twice = (
         firmware(HELLO + b"".join(frames)),
         firmware(HELLO + b"".join(f * 2 for f in frames)),
