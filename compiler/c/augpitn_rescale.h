@@ -29,7 +29,7 @@ AUGPITN_INLINE int32_t augpitn_multiply_high(int32_t value, uint32_t multiplier)
 #if AUGPITN_DSP
     /* Read as signed, the multiplier is 2^32 too small, which adding the value makes good. */
     return augpitn_smmlar(value, multiplier, value);
-#elif defined(__thumb__) && !defined(__thumb2__)
+#elif (defined(__thumb__) || AUGPITN_KERNELS == AUGPITN_KERNELS_M0) && !defined(__thumb2__)
     /* From 16-bit halves, since a Cortex-M0 has no long multiply. */
     const uint32_t low = (uint16_t)value, by_low = (uint16_t)multiplier, by_high = multiplier >> 16;
     const int32_t high = value >> 16;
