@@ -1,6 +1,7 @@
 """The half of a run's API that takes it to a board: export, firmware, loading and validation."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -120,8 +121,12 @@ class Deployment:
         export = open_export(self.stored)
         if device and device.export.summary.identity != export.summary.identity:
             raise DeviceError(f"{device.port} holds another model than {self.folder}")
-        endpoint = None if device else Endpoint.of(sim, port, baud, trace)
-        description = device.port if device else str(endpoint)
+        if device:
+            connection: AbstractContextManager[Device] = nullcontext(device)
+            description = device.port
+        else:
+            endpoint = Endpoint.of(sim, port, baud, trace)
+            connection, description = _connect(endpoint, export), str(endpoint)
         streamed = Source.of(recording).read(self.stored.model)
         readings = streamed.read_cuff(Path(calibrate)) if calibrate else None
         excerpt = self.stored.excerpt.beats
@@ -132,10 +137,8 @@ class Deployment:
         save_attempt(self.stored, begun)
         try:
             begun = begun.model_copy(update={"export_sha256": export.digest})
-            connection = _connect(endpoint, export) if endpoint else nullcontext(device)
             validation, table = check_parity(
-                connection,  # type: ignore[arg-type]
-                *(begun, export, streamed, typical, gate, readings, progress),
+                connection, begun, export, streamed, typical, gate, readings, progress
             )
         except AugpitnError as error:
             save_attempt(self.stored, begun.ended([unfinished(error)], error=str(error)))
@@ -150,6 +153,8 @@ class Deployment:
         return bench_run(self.stored, find_board(board), toolchain)
 
 
-def _connect(endpoint: Endpoint, export: Export) -> AbstractContextManager[Device]:
+@contextmanager
+def _connect(endpoint: Endpoint, export: Export) -> Iterator[Device]:
     firmware = Firmware.of_export(export) if endpoint.sim else None
-    return endpoint.open(partial(Device, export=export), firmware)
+    with endpoint.open(partial(Device, export=export), firmware) as device:
+        yield device
