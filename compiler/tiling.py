@@ -114,9 +114,8 @@ def choose_tilings(network: Network, family: Family, loadable: bool = False) -> 
     tilings: dict[int, Tiling] = {}
     wide_budget = (_LOADABLE_WIDE_BUDGET_BYTES if loadable else WIDE_BUDGET_BYTES) if widens else -1
     live, channels = live_bytes(network), sum(len(conv.weights) for conv in network.convs.values())
-    peak = (
-        max(live, default=0) + _STRIP_BYTES + _STRIP_BYTES_PER_CHANNEL * channels * (not loadable)
-    )
+    allowance = _STRIP_BYTES + (0 if loadable else _STRIP_BYTES_PER_CHANNEL * channels)
+    peak = max(live, default=0) + allowance
     # A weight is unpacked once for each tile of pixels, so the largest images gain most.
     for i, conv in sorted(network.convs.items(), key=lambda item: -item[1].window.pixels):
         extra = conv.weights.size * max(family.wide_bytes - 1, 0)

@@ -97,18 +97,18 @@
 #define AUGPITN_PIN(value) (void)(value)
 #endif
 
-#ifdef __GNUC__
-#define AUGPITN_LIKELY(condition) __builtin_expect(condition, 1)
-#else
-#define AUGPITN_LIKELY(condition) (condition)
-#endif
-
 /* The same, only for Thumb-1. It has no short signed load, so a value is best loaded unsigned, held
  * there, and then extended. */
 #if defined(__thumb__) && !defined(__thumb2__)
 #define AUGPITN_PIN_UNSIGNED AUGPITN_PIN
 #else
 #define AUGPITN_PIN_UNSIGNED(value) (void)(value)
+#endif
+
+#ifdef __GNUC__
+#define AUGPITN_LIKELY(condition) __builtin_expect(condition, 1)
+#else
+#define AUGPITN_LIKELY(condition) (condition)
 #endif
 
 /* The arena holds values of every width in turn. */

@@ -7,7 +7,8 @@
  *
  *     x1 (256 w0 + w1 + 128) + (x0 - 256 x1 - 128) w0  =  x0 w0 + x1 w1 + 128 x1 - 128 w0
  *
- * The patch's total cancels 128 x1, and the bias 128 w0. */
+ * The patch's total cancels 128 x1, and the bias 128 w0. A wide tile needs none of that: its
+ * weights are stored as the halfwords that SMLAD takes. */
 #ifndef AUGPITN_DOT_DSP_H
 #define AUGPITN_DOT_DSP_H
 
