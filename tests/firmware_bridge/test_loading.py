@@ -1,6 +1,8 @@
 """One firmware for every wearer: loading, the two slots, and cuts in the power."""
 
+import json
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -202,6 +204,17 @@ def test_a_model_that_rots_in_flash_is_not_replaced_by_someone_elses(raw_run, ta
         flash, last = board.emulator.flash, file_of(table_run).content[-64:]
         flash.content = flash.content.replace(last, bytes(64))
         assert state_after_reset(board, raw_run)[0] is None
+
+
+def test_a_slot_that_version_1_stored_gives_its_model_and_calibration(board):
+    stored = Path(__file__).parents[1] / "export/stored_version_1"
+    known, flash = json.loads((stored / "results.json").read_text()), board.emulator.flash
+    model, log = ((stored / name).read_bytes() for name in ("model.bin", "slot_end.bin"))
+    flash.content = model.ljust(len(flash.content) // 2 - len(log), b"\xff") + log
+    board.emulator.reset()
+    with connected(board.port) as connection:
+        (report,) = reports(connection.transact(beat_messages([known["beat"]], [0])))
+    assert report[Report.SBP] == known["after"][0]
 
 
 def test_loading_can_be_compiled_out(raw_run):
