@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/augpitn demo
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # mypy and import-linter read the package as it is installed, with the folders inside it.
 lint: .venv/installed

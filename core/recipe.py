@@ -20,6 +20,8 @@ ModelName = Literal[
     "augpitn-b",
 ]
 SUPERVISED = ("default", "augpitn-a", "augpitn-b")
+BASE_WEIGHT = 0.02
+"""The default student's weight on PITN-Base's loss. The teacher has already used the labels."""
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,8 @@ class Recipe:
                     f"{self.model} has no teacher, so --{option} would do nothing: "
                     f"drop it, or choose --model from {', '.join(SUPERVISED)}"
                 )
+
+    @property
+    def effective_beta(self) -> float:
+        """β as Equation 12 has it, against a weight of 1 on PITN-Base's loss."""
+        return self.beta / BASE_WEIGHT if self.model == "default" else self.beta

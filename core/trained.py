@@ -1,22 +1,31 @@
-"""What `train` is asked for, and what it leaves behind."""
+"""What training leaves behind."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from augpitn.core.arrays import Floats
+from augpitn.core.arrays import Floats, Mask
 from augpitn.core.model import Model
 from augpitn.core.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Cross-validated pressures, beats × targets, with NaN where a beat has none."""
+    """Pressures that a model was not given, beside what it made of the pulse.
+
+    Each table is observations × targets, with NaN for none. A cuff reading is one row.
+    """
 
     method: str
-    """A sentence that says how beats were held out."""
+    """A sentence that says what was held out."""
     reference_mmhg: Floats
     predicted_mmhg: Mapping[str, Floats]
-    """By predictor: `model`, and the baselines `mean` and `ridge`."""
+    """By predictor: `model`, then `mean`, which holds the calibration, and perhaps `ridge`."""
+    interval_mmhg: Floats | None = None
+    """The model's low ends, then its high ends."""
+    time_s: Floats | None = None
+    is_cuff: Mask | None = None
+    objection: str = ""
+    """Why these figures are not those that a wearer meets, if they are not."""
 
 
 @dataclass(frozen=True)
@@ -28,3 +37,5 @@ class Trained:
     golden_outputs: Floats
     """What the network itself gave for them, before it was folded into the graph."""
     held_out: HeldOut
+    augmented_inputs: Floats
+    """Made-up beats such as a later day may bring. Export leaves room for them too."""

@@ -25,7 +25,7 @@ from augpitn.export.folder import (
 from augpitn.export.integer_model import Pipeline
 from augpitn.export.library import model_library, render_file
 from augpitn.export.onnx_file import run_onnx, write_onnx
-from augpitn.export.quantize import Precision, float_operators, quantize
+from augpitn.export.quantize import Precision, calibration_rows, float_operators, quantize
 from augpitn.runs.layout import EXPORT, remove_built, replace_written
 from augpitn.runs.store import StoredRun
 from augpitn.toolchain.c_source import Sources
@@ -43,7 +43,8 @@ def export_run(run: StoredRun, precision: Precision, via: Route, name: str) -> E
         model, float_tflite, onnx_model, golden[unseen], run.trained.golden_outputs[unseen]
     )
 
-    def calibrated(rows: Floats) -> Pipeline:
+    def calibrated(beats: Floats) -> Pipeline:
+        rows = calibration_rows(beats, run.trained.augmented_inputs)
         if via == "direct":
             return Pipeline.of(model, write_tflite(quantize(model.graph, rows, precision)))
         return Pipeline.of(model, via_onnx2tf.convert(onnx_model, model.graph, rows, precision))

@@ -6,7 +6,8 @@ from augpitn.compiler.interpreter import trace
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.context_config import INPUT_ONE
 from augpitn.core.schema import Schema
-from augpitn.export.integer_model import PER_MMHG, Pipeline
+from augpitn.core.targets import PER_MMHG
+from augpitn.export.integer_model import Pipeline
 from augpitn.scoring.metrics import rmse
 
 

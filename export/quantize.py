@@ -5,7 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from augpitn.compiler.add_line import find_line
 from augpitn.compiler.interpreter import run_layer
+from augpitn.compiler.layers import Add, Layer
 from augpitn.compiler.lowering import lower
 from augpitn.compiler.operators import (
     NO_ACTIVATION,
@@ -24,6 +26,9 @@ Precision = Literal["int8", "int16x8"]
 
 # How many times as far as calibration shows an activation may go. int16 has steps to spare.
 _HEADROOM = {"int8": 1.5, "int16x8": 3.0}
+# Requantization is cheaper for factors under a half, and every person's must be alike in that.
+_LARGEST_FACTOR = np.float32(0.49)
+_NUDGES = 20
 _KINDS = {"conv": "CONV_2D", "dense": "FULLY_CONNECTED", "add": "ADD", "mul": "MUL"}
 
 
@@ -54,6 +59,11 @@ def float_operators(graph: Graph) -> OperatorGraph:
     return OperatorGraph(inputs_of_graph, tuple(operators), (operators[-1].output,))
 
 
+def calibration_rows(beats: Floats, augmented: Floats) -> Floats:
+    """Augmented beats already reach as far as is wanted, so they are drawn in by the headroom."""
+    return np.concatenate([beats, augmented / _HEADROOM["int8"]], dtype=np.float64)
+
+
 def quantize(graph: Graph, rows: Floats, precision: Precision = "int8") -> OperatorGraph:
     """Quantize layer by layer, each on the integers that the layers before it really give."""
     dtype: np.dtype[np.integer] = np.dtype("int8" if precision == "int8" else "int16")
@@ -62,7 +72,7 @@ def quantize(graph: Graph, rows: Floats, precision: Precision = "int8") -> Opera
     tensors: dict[str, Tensor] = {}
     integers: dict[str, Ints] = {}
     for name, shape in graph.inputs.items():
-        # The context stage keeps every input within ±1.
+        # The estimator keeps every input within ±1.
         scale = np.array([-1 / np.iinfo(dtype).min], np.float32)
         tensors[name] = Tensor(name, (1, *shape), dtype, scale)
         steps = np.round(exact[name].reshape(len(rows), -1) / scale)
@@ -77,17 +87,31 @@ def quantize(graph: Graph, rows: Floats, precision: Precision = "int8") -> Opera
         else:
             low, high = _reach(node, exact, _HEADROOM[precision])
             output = _activation(node.name, shape, dtype, low, high)
-        constants: tuple[Tensor, ...] = ()
         if node.weights is not None:
             wanted = exact[node.inputs[0]]
             given = sources[0].dequantize(integers[node.inputs[0]]).reshape(wanted.shape)
-            constants = _constants(node, sources[0], output, wanted, given)
-        operators.append(operator_for(node, sources + constants, output))
-        (layer,) = lower(OperatorGraph(sources, (operators[-1],), (output,))).layers
-        tensors[node.name] = output
+            weights, bias = _constants(node, sources[0], output, wanted, given)
+            sources += weights, bias
+            least_scale = bias.scales.max() / _LARGEST_FACTOR
+            output = replace(output, scales=np.maximum(output.scales, least_scale))
+        operator, layer = _lowered(node, sources, output)
+        operators.append(operator)
+        tensors[node.name] = operator.output
         integers[node.name] = run_layer(layer, *(integers[name] for name in node.inputs))
     inputs = tuple(tensors[name] for name in graph.inputs)
     return OperatorGraph(inputs, tuple(operators), (operators[-1].output,))
+
+
+def _lowered(node: Node, sources: tuple[Tensor, ...], output: Tensor) -> tuple[Operator, Layer]:
+    """An int8 ADD's scale is nudged until one multiply-add is exact, as that is far faster."""
+    for _ in range(_NUDGES):
+        operator = operator_for(node, sources, output)
+        inputs = sources[: len(node.inputs)]
+        (layer,) = lower(OperatorGraph(inputs, (operator,), (output,))).layers
+        if not isinstance(layer, Add) or output.dtype != np.int8 or find_line(layer):
+            break
+        output = replace(output, scales=output.scales * np.float32(1 + 2**-10))
+    return operator, layer
 
 
 def _reach(node: Node, exact: dict[str, Floats], headroom: float) -> tuple[float, float]:
@@ -123,7 +147,9 @@ def _constants(
     mean_output = wanted.mean(axis=0) @ matrix.T + node.bias
     # A dead channel's scale is kept large enough for its bias, and its factor, to be representable.
     least_scale = np.maximum(np.abs(mean_output) / 2**28, output.scale / 2**24) / source.scale
-    weights, scales = round_weights(matrix, given, least_scale)
+    # CMSIS-NN's int16 dense kernel takes one scale for all of its weights.
+    per_channel = node.kind == "conv" or source.dtype == np.int8
+    weights, scales = round_weights(matrix, given, least_scale, per_channel)
     bias = mean_output - given.mean(axis=0) @ weights.T * scales
     bias_scales = scales * source.scales
     bias_dtype = np.int32 if source.dtype == np.int8 else np.int64

@@ -9,8 +9,10 @@ _CLIP_RATIOS = np.array([1.0, 0.95, 0.9, 0.8])
 _DAMPING = 0.003
 
 
-def round_weights(weights: Floats, patches: Floats, least_scale: Floats) -> tuple[Ints, Floats]:
-    """Channels × elements of integers, and a scale for each channel.
+def round_weights(
+    weights: Floats, patches: Floats, least_scale: Floats, per_channel: bool = True
+) -> tuple[Ints, Floats]:
+    """Channels × elements of integers, and a scale for each channel or one for all.
 
     Each channel's range is searched: a few clip ratios are tried, and the one that does best on
     the patches wins. The patches' mean is left out, as bias correction takes care of it.
@@ -18,15 +20,17 @@ def round_weights(weights: Floats, patches: Floats, least_scale: Floats) -> tupl
     covariance = np.atleast_2d(np.cov(patches, rowvar=False, bias=True))
     covariance += np.eye(len(covariance)) * (_DAMPING * covariance.diagonal().mean() + 1e-12)
     peaks = np.abs(weights).max(axis=1)
+    if not per_channel:
+        peaks, least_scale = np.full_like(peaks, peaks.max()), least_scale.max()
     scales = np.maximum(_CLIP_RATIOS[:, None] * peaks / _LIMIT, least_scale).astype(np.float32)
     stacked = np.tile(weights, (len(_CLIP_RATIOS), 1))
     integers = _round_with_feedback(stacked / scales.reshape(-1, 1), covariance)
     error = integers * scales.reshape(-1, 1) - stacked
-    best = ((error @ covariance) * error).sum(axis=1).reshape(scales.shape).argmin(axis=0)
+    errors = ((error @ covariance) * error).sum(axis=1).reshape(scales.shape)
+    best = errors.argmin(axis=0) if per_channel else errors.sum(axis=1).argmin()
     channels = np.arange(len(weights))
-    return integers.reshape(*scales.shape, -1)[best, channels].astype(np.int8), scales[
-        best, channels
-    ]
+    chosen = integers.reshape(*scales.shape, -1)[best, channels].astype(np.int8)
+    return chosen, scales[best, channels if per_channel else channels[:1]]
 
 
 def _round_with_feedback(weights: Floats, covariance: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """Beats as counts, and the constants of `augpitn_context.c`, which the paper's models read."""
 
-from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
@@ -9,6 +8,7 @@ from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT, Beats
 from augpitn.core.context_config import INPUT_ONE, ContextConfig
 from augpitn.core.errors import InputError
+from augpitn.frontend.estimator_layout import Header
 
 INT32 = np.iinfo(np.int32)
 # A value this many standard deviations from its mean fills the input's range.
@@ -19,37 +19,38 @@ TABLE_COUNTS = 1 << 20
 FAINT_RATIO = 4
 
 
-def fit(
-    beats: Beats, shifts: Sequence[int] = (), slopes: bool = False, whole: float = 1.0
-) -> ContextConfig:
-    """Scale each column to the usable beats, and fix the fold of the waveform.
-
-    Each of `shifts` adds a running average that gives a new beat the weight 2 ** -shift.
-    With `slopes`, each sample but the first is replaced by its rise from the one before.
-    The waveform is cut to the length that leaves the fraction `whole` of the beats whole.
-    """
+def term_context(beats: Beats) -> ContextConfig:
+    """For the default recipe, whose inputs the estimator makes."""
     values = beats.values[beats.usable]
     if not np.ptp(values[:, FEATURE_COUNT:], axis=0).any():
         raise InputError("the signal is constant, with the same waveform in every beat: check it")
     resolution = _table_resolution(values) if beats.resolution is None else beats.resolution
+    return ContextConfig(window=beats.waveform.shape[1], resolution=tuple(resolution))
+
+
+def fit(beats: Beats) -> ContextConfig:
+    """For the paper's models: scale each column to the usable beats, and fix the fold.
+
+    The stage can also take slopes and running averages, as format-1 runs have it do.
+    """
+    values, resolution = beats.values[beats.usable], term_context(beats).resolution
     features, waveform = np.hsplit(values / resolution, [FEATURE_COUNT])
-    samples = _length(waveform, whole)
+    samples = int(beat_lengths(waveform).max())
     waveform = waveform[:, :samples]
     rows, period = fold_shape(waveform)
     faintest = int(np.abs(waveform).max(axis=1).min() / FAINT_RATIO)
-    if slopes:
-        waveform = np.diff(waveform, axis=1, prepend=0)
 
     centres = np.r_[features.mean(axis=0), waveform.mean(axis=0)]
     reaches = REACH_SD * np.r_[features.std(axis=0), _spreads(waveform)]
-    header = (samples, rows * period, int(slopes), faintest, len(shifts), *shifts)
+    given = {Header.SAMPLES: samples, Header.POSITIONS: rows * period, Header.FAINTEST: faintest}
+    header = tuple(given.get(word, 0) for word in Header)
     return ContextConfig(
         window=beats.waveform.shape[1],
-        resolution=tuple(resolution),
+        resolution=resolution,
         words=sum(map(_scale_words, centres, reaches), header),
-        state_words=1 + len(shifts) * len(centres),
+        state_words=1,
         fold=(rows, period),
-        timescales=1 + len(shifts),
+        timescales=1,
     )
 
 
@@ -79,24 +80,15 @@ def to_counts(beats: Beats, config: ContextConfig) -> Ints:
     return np.ascontiguousarray(np.nan_to_num(counts).clip(INT32.min, INT32.max), np.int32)
 
 
-def model_inputs(beats: Beats, config: ContextConfig) -> tuple[Ints, Ints]:
-    """Until the device's modules call the estimator."""
-    from augpitn.frontend.estimator import assess
-
-    inputs, assessments = assess(beats, config, {"clearest_step": 65535})
-    return inputs, assessments["flags"].astype(np.int64)
-
-
 def _table_resolution(values: Floats) -> Floats:
     largest = np.abs(values).max(axis=0)
     largest[FEATURE_COUNT:] = largest[FEATURE_COUNT:].max()
     return np.where(largest > 0, largest, 1) / TABLE_COUNTS
 
 
-def _length(waveform: Floats, fraction: float) -> int:
-    """The samples that this fraction of the beats have before their padding, at most."""
-    padding = np.argmax(waveform[:, ::-1] != 0, axis=1)
-    return int(np.quantile(waveform.shape[1] - padding, fraction, method="higher"))
+def beat_lengths(waveform: Floats) -> Ints:
+    """The samples that each beat has before its padding."""
+    return np.asarray(waveform.shape[1] - np.argmax(waveform[:, ::-1] != 0, axis=1))
 
 
 def _spreads(waveform: Floats) -> Floats:
@@ -106,7 +98,7 @@ def _spreads(waveform: Floats) -> Floats:
 
 
 def _scale_words(centre: float, reach: float) -> tuple[int, ...]:
-    """Centre, reach, shift and gain, as `scaled` in the C reads them."""
+    """Centre, reach, shift and gain, in the order of `Column`."""
     reach = min(max(ceil(reach), 1), INT32.max)
     shift = max(reach.bit_length() - 12, 0)
     return round(centre), reach, shift, ((INPUT_ONE - 1) << 16) // (reach >> shift)

@@ -70,7 +70,7 @@ def device_sources() -> dict[str, str]:
 def config_words(context: ContextConfig, tuning: Tuning) -> Ints:
     """The memory of the `augpitn_estimator_config`, and then of the context stage's words."""
     config = CONFIG.record({**tuning, "window": context.window, "has_context": bool(context.words)})
-    return np.r_[np.frombuffer(config.tobytes(), np.int32), context.words].astype(np.int32)
+    return np.array([*np.frombuffer(config.tobytes(), np.int32), *context.words], np.int32)
 
 
 def state_words(context: ContextConfig) -> int:
@@ -145,7 +145,7 @@ def describe(beats: Beats, context: ContextConfig, tuning: Tuning) -> Floats:
         to_counts(beats, context),
         terms,
     )
-    return terms / 2**TERM_BITS
+    return terms / (1 << TERM_BITS)
 
 
 class _Stage:

@@ -10,23 +10,26 @@ from augpitn.core.context_config import INPUT_ONE, POINTS, SCALARS, TERMS, Conte
 from augpitn.core.model import Tuning
 from augpitn.core.targets import TARGETS
 from augpitn.frontend import estimator_layout as layout
-from augpitn.frontend.context import REACH_SD, to_counts
+from augpitn.frontend.context import REACH_SD, beat_lengths, to_counts
 from augpitn.frontend.detector import WAVEFORM_RATE_HZ
 from augpitn.frontend.estimator import assess, describe
 from augpitn.frontend.estimator_layout import Term
 
-USUAL_SPREAD = np.r_[0.43, 0.2, 0.1, 0.43, [0.022] * POINTS, [0.035] * POINTS]
+UNITS = np.r_[0.43, 0.22, 0.1, 0.43, [0.08] * 2 * POINTS]
+"""A typical change in each feature's term, and in a level of the waveform."""
+USUAL_SPREAD = np.r_[UNITS[:SCALARS], [0.022] * POINTS, [0.035] * POINTS]
 """Each term's SD over an hour in which pressure changes, for a wearer who has no prior."""
 # The novelty test takes no term to be steadier than this.
 _FLOOR = np.r_[USUAL_SPREAD[:SCALARS], [0.0032] * 2 * POINTS]
 # Nine training beats in ten are within this share of the familiar distance.
 _OWN_SHARE = 0.75
-# A step must be this much clearer than any in training, and at least so many times the scatter.
-_STEP_MARGIN, _LEAST_CLARITY = 1.1, 3.5
+# A step must be this much clearer than any in training, within these multiples of the scatter.
+_STEP_MARGIN, _CLARITIES = 1.2, (3.5, 12.0)
 # A reading changes the gain only if the pulse's size is off by more than this, in octaves.
 _LEAST_SIZE_SCATTER = 0.1
 # How the pulse's size follows pressure is shrunk towards zero unless the labels vary by more.
 _SIZE_SLOPE_MMHG = 5.0
+_SCALE_OF_ONE = (INPUT_ONE << layout.SCALE_BITS) / (1 << layout.TERM_BITS)
 _LONGEST_BEAT_S = 2.1
 _MOST_DIRECTION_BEATS = 20_000
 
@@ -39,7 +42,7 @@ def fit_terms(beats: Beats, context: ContextConfig) -> Tuning:
     lift = np.where(lowest > 0, 0, 2 * np.ptp(features, axis=0) - lowest + 1)
 
     # The third feature is a heart rate, in any unit, if it is in proportion to 1 / length.
-    rate, samples = features[:, Term.HEART_RATE], waveform.shape[1] - _padding(waveform)
+    rate, samples = features[:, Term.HEART_RATE], beat_lengths(waveform)
     pace = np.median(samples * rate)
     in_bpm = 60 * WAVEFORM_RATE_HZ / context.resolution[Term.HEART_RATE]
     if beats.resolution is not None or abs(pace / in_bpm - 1) < 0.1:
@@ -66,26 +69,26 @@ def fit_tuning(beats: Beats, context: ContextConfig, spread: Floats = USUAL_SPRE
     reach = REACH_SD * np.hypot(terms[beats.usable].std(axis=0), spread)
     tuning |= {
         "centre": centre * 2**layout.TERM_BITS,
-        "scale": INPUT_ONE * 2.0 ** (layout.SCALE_BITS - layout.TERM_BITS) / reach,
+        "scale": _SCALE_OF_ONE / reach,
     }
-    tuning = _rounded(tuning | _size_constants(beats, terms[:, Term.HEIGHT]))
-    return _rounded({**tuning, **_novelty_constants(beats, context, tuning)})
+    rounded = _rounded({**tuning, **_size_constants(beats, terms[:, Term.HEIGHT])})
+    return _rounded({**rounded, **_novelty_constants(beats, context, rounded)})
 
 
 def term_reach(tuning: Tuning) -> Floats:
     """What an input of 1.0 is worth in each term."""
-    return INPUT_ONE * 2.0 ** (layout.SCALE_BITS - layout.TERM_BITS) / np.asarray(tuning["scale"])
+    return _SCALE_OF_ONE / np.asarray(tuning["scale"], np.float64)
 
 
 def term_centre(tuning: Tuning) -> Floats:
-    return np.asarray(tuning["centre"]) / 2**layout.TERM_BITS
+    return np.asarray(tuning["centre"], np.float64) / (1 << layout.TERM_BITS)
 
 
 def averaged_terms(beats: Beats, context: ContextConfig, tuning: Tuning) -> Floats:
     """Beats × terms × timescales, less their centres, whatever the model's own inputs are."""
     plain = ContextConfig(window=context.window, resolution=context.resolution)
     inputs = assess(beats, plain, tuning)[0].reshape(len(beats), TERMS, -1)
-    return inputs * (term_reach(tuning)[:, None] / INPUT_ONE).astype(np.float32)
+    return np.asarray(inputs * (term_reach(tuning)[:, None] / INPUT_ONE).astype(np.float32))
 
 
 def by_target(values: dict[str, float]) -> Floats:
@@ -103,13 +106,15 @@ def _novelty_constants(beats: Beats, context: ContextConfig, tuning: Tuning) -> 
             vectors[:, -layout.DIRECTIONS :],
         )
         directions = vectors * np.sqrt(variances / (variances + 1)) * 2**layout.TERM_BITS
-        rarity = layout.PER_SCORE * 2.0 ** (layout.RARITY_BITS - layout.TERM_BITS) / floor
+        rarity = layout.PER_SCORE * 2**layout.RARITY_BITS * term_reach(tuning) / INPUT_ONE / floor
         return {"rarity": rarity, "directions": directions.T}
 
     found = assess(beats, context, {**tuning, **constants(_FLOOR)})[1][beats.usable]
     # A noisy pulse fills more directions than are kept, so its floor is raised.
     own = np.quantile(found["distance"], 0.9) / layout.PER_SCORE
-    clearest = max(_STEP_MARGIN * found["step_clarity"].max(), _LEAST_CLARITY * layout.PER_SCORE)
+    clearest = np.clip(
+        _STEP_MARGIN * found["step_clarity"].max(), *np.multiply(_CLARITIES, layout.PER_SCORE)
+    )
     return {
         **constants(_FLOOR * max(own / _OWN_SHARE / layout.FAMILIAR, 1)),
         "clearest_step": clearest,
@@ -131,10 +136,6 @@ def _size_constants(beats: Beats, height: Floats) -> Tuning:
         "size_per_pressure": by_target(slopes) * per_coarse,
         "size_scatter": layout.coarse_term(max(min(scatters, default=0), _LEAST_SIZE_SCATTER)),
     }
-
-
-def _padding(waveform: Floats) -> Floats:
-    return np.argmax(waveform[:, ::-1] != 0, axis=1).astype(float)
 
 
 def _rounded(tuning: Tuning) -> Tuning:

@@ -12,14 +12,14 @@ TERM_BITS = 14
 """A term of 1.0, which is an octave or the beat's whole height, has this many bits."""
 COARSE_TERM = 16
 """Heights and gains are kept in this many counts of a term."""
-SCALE_BITS, RARITY_BITS = 7, 13
+SCALE_BITS, RARITY_BITS = 7, 18
 PER_SAMPLE, PER_SCORE, PER_SHARE = 256, 16, 256
 COARSE_PER_MMHG = 8
 
 DIRECTIONS = 8
 FAMILIAR, STRANGE = 9, 50
 """A pulse becomes familiar within the first distance, and stays so up to the second."""
-BEFORE_STEP, AFTER_STEP = 12, 8
+BEFORE_STEP, AFTER_STEP = 12, 12
 SMALLEST_STEP, LEAST_SCATTER = 1.18, 1.005
 """As ratios of heights."""
 LONGEST_ARTEFACT = 60
@@ -88,7 +88,7 @@ CONFIG = Struct(
     ("stride", "i4", (), "between the points at fixed times"),
     ("centre", "i4", (TERMS,), "each term's mean in training"),
     ("scale", "i2", (TERMS,), "from a term to an input"),
-    ("rarity", "i2", (TERMS,), "from a term to a score, in floors of the covariance"),
+    ("rarity", "i2", (TERMS,), "from an input to a score, in floors of the covariance"),
     ("directions", "i2", (DIRECTIONS, TERMS), "along which scores vary in training"),
     ("clearest_step", "u2", (), "a step in height is flagged if it is clearer than this"),
     ("size_scatter", "u2", (), "how far the height strays from what the pressure explains"),
@@ -101,8 +101,9 @@ CONFIG = Struct(
 STATE = Struct(
     "estimator_state",
     "What is carried from beat to beat. It is private to the estimator.",
-    ("averages", "i4", (TERMS, TIMESCALES - 1), "of each term, less its centre"),
+    ("averages", "i4", (TERMS, 2), "the middle and the slow one of each term"),
     ("recent", "i4", (_PRESSURES,), "the mean of the network's last pressures"),
+    ("fast", "i2", (TERMS,), "the fast average of each term, as an input"),
     ("heights", "i2", (BEFORE_STEP + AFTER_STEP,), "of the last clean beats, oldest first"),
     ("freshness", "u2", (), "full after a reading, and fading with each beat"),
     ("heights_held", "u2", (), "since the last reading"),
@@ -141,7 +142,7 @@ ESTIMATE = Struct(
 
 
 def coarse_term(octaves: float) -> int:
-    return round(octaves * 2**TERM_BITS / COARSE_TERM)
+    return round(octaves * (1 << TERM_BITS) / COARSE_TERM)
 
 
 def layout_header() -> dict[str, str]:

@@ -28,6 +28,20 @@ FORMAT = 2
 _FORMAT_KEY = "augpitn_run_format"
 
 
+class Calibration(Schema):
+    """The labels of one pressure that a model was fitted to."""
+
+    readings: int
+    """Independent ones: cuff readings, or runs of beat labels as long."""
+    range_mmhg: tuple[float, float]
+
+    def __str__(self) -> str:
+        low, high = self.range_mmhg
+        if self.readings == 1:
+            return f"one reading, of {low:.0f} mmHg"
+        return f"{self.readings:,} independent readings, from {low:.0f} to {high:.0f} mmHg"
+
+
 class Origin(Schema):
     """What a run was made from, and with."""
 
@@ -37,6 +51,11 @@ class Origin(Schema):
     flagged_beats: int
     notes: tuple[str, ...]
     versions: dict[str, str]
+    summary: str
+    """What was taken as the pulse, the rate and the reference."""
+    calibration: dict[str, Calibration]
+    """By target. Format 1 has neither this nor the summary."""
+    prior_sha256: str | None
 
 
 @dataclass(frozen=True)
@@ -83,6 +102,7 @@ class _Manifest(Schema):
     inputs: dict[str, Shape]
     nodes: tuple[_Node, ...]
     held_out_method: str
+    held_out_objection: str
 
 
 def require_writable(folder: Path) -> None:
@@ -139,9 +159,20 @@ def open_run(folder: Path) -> StoredRun:
     )
     graph, tuning = Graph(manifest.inputs, nodes), _group(arrays, "tuning")
     model = Model(manifest.targets, manifest.context, graph, manifest.sensor, tuning)
-    held_out = HeldOut(manifest.held_out_method, arrays["reference"], _group(arrays, "predicted"))
+    held_out = HeldOut(
+        manifest.held_out_method,
+        arrays["reference"],
+        _group(arrays, "predicted"),
+        **_group(arrays, "held_out"),
+        objection=manifest.held_out_objection,
+    )
     trained = Trained(
-        model, manifest.recipe, arrays["golden.inputs"], arrays["golden.outputs"], held_out
+        model,
+        manifest.recipe,
+        arrays["golden.inputs"],
+        arrays["golden.outputs"],
+        held_out,
+        arrays["augmented"],
     )
     excerpt = Excerpt(*(arrays[f"excerpt.{name}"] for name in ("values", "flags", "samples")))
     return StoredRun(folder, trained, manifest.origin, excerpt, digest)
@@ -167,7 +198,7 @@ def _read_manifest(folder: Path) -> tuple[int, dict[str, Any]]:
             f"{folder} has run format {version}, newer than this augpitn's {FORMAT}: upgrade "
             "augpitn"
         )
-    if version not in range(1, FORMAT + 1):
+    if not isinstance(version, int) or version < 1:
         raise _damaged(folder, f"{MANIFEST} names no run format")
     return version, dict(fields)
 
@@ -185,6 +216,7 @@ def _manifest(run: StoredRun) -> _Manifest:
             _Node(name=n.name, kind=n.kind, inputs=n.inputs, relu=n.relu) for n in model.graph.nodes
         ),
         held_out_method=run.trained.held_out.method,
+        held_out_objection=run.trained.held_out.objection,
     )
 
 
@@ -195,6 +227,10 @@ def _arrays(run: StoredRun) -> dict[str, Any]:
         if node.weights is not None and node.bias is not None:
             arrays |= {f"weights.{node.name}": node.weights, f"bias.{node.name}": node.bias}
     arrays |= {f"tuning.{name}": np.asarray(value) for name, value in run.model.tuning.items()}
+    for name in ("interval_mmhg", "time_s", "is_cuff"):
+        if (array := getattr(trained.held_out, name)) is not None:
+            arrays[f"held_out.{name}"] = array
+    arrays["augmented"] = trained.augmented_inputs
     arrays["reference"] = trained.held_out.reference_mmhg
     arrays |= {f"predicted.{name}": p for name, p in trained.held_out.predicted_mmhg.items()}
     return arrays | {f"excerpt.{name}": array for name, array in vars(run.excerpt).items()}

@@ -27,6 +27,7 @@ class Score(Schema):
     """An error is prediction minus reference. A figure that the beats cannot give is None."""
 
     beats: int
+    """The pairs that were scored. A cuff reading is one, however many beats it labels."""
     bias_mmhg: float
     sd_mmhg: float
     mae_mmhg: float
@@ -41,10 +42,14 @@ class Score(Schema):
     limits_of_agreement_mmhg: tuple[float, float]
     """Bland–Altman: the bias ± 1.96 SD."""
     percent_within_5_10_15_mmhg: tuple[float, ...]
-    within_aami: bool
-    """Criterion 1 of AAMI/ISO 81060-2."""
-    ieee_1708_grade: Grade
-    bhs_grade: Grade
+    within_aami: bool | None = None
+    """Criterion 1 of AAMI/ISO 81060-2. This and the grades are None unless `graded` gives them."""
+    ieee_1708_grade: Grade | None = None
+    bhs_grade: Grade | None = None
+
+    @property
+    def is_graded(self) -> bool:
+        return None not in (self.within_aami, self.ieee_1708_grade, self.bhs_grade)
 
 
 def rmse(a: Floats, b: Floats) -> float:
@@ -79,11 +84,38 @@ def score(reference_mmhg: Floats, predicted_mmhg: Floats) -> Score:
         top_tenth_rmse_mmhg=rmse(predicted[top], reference[top]),
         limits_of_agreement_mmhg=(bias - 1.96 * sd, bias + 1.96 * sd),
         percent_within_5_10_15_mmhg=within,
-        within_aami=abs(bias) <= AAMI_BIAS_MMHG and sd <= AAMI_SD_MMHG,
-        ieee_1708_grade=_best({g: mae <= most for g, most in IEEE_1708_MAE_MMHG.items()}),
-        bhs_grade=_best(
-            {g: all(np.greater_equal(within, least)) for g, least in BHS_PERCENT_WITHIN.items()}
-        ),
+    )
+
+
+def graded(own: Score, hold: Score) -> Score:
+    """With the standards' grades, but for any pass that holding the calibration earns as well."""
+    aami, ieee, bhs = _grades(own)
+    hold_aami, hold_ieee, hold_bhs = _grades(hold)
+    return own.model_copy(
+        update={
+            "within_aami": None if aami and hold_aami else aami,
+            "ieee_1708_grade": None if hold_ieee <= ieee < "D" else ieee,
+            "bhs_grade": None if hold_bhs <= bhs < "D" else bhs,
+        }
+    )
+
+
+def grade_text(grade: Grade | bool | None) -> str:
+    if isinstance(grade, bool):
+        return "within" if grade else "outside"
+    return grade or "withheld"
+
+
+def within_aami(bias_mmhg: float, sd_mmhg: float) -> bool:
+    return abs(bias_mmhg) <= AAMI_BIAS_MMHG and sd_mmhg <= AAMI_SD_MMHG
+
+
+def _grades(found: Score) -> tuple[bool, Grade, Grade]:
+    within = np.array(found.percent_within_5_10_15_mmhg)
+    return (
+        within_aami(found.bias_mmhg, found.sd_mmhg),
+        _best({grade: found.mae_mmhg <= most for grade, most in IEEE_1708_MAE_MMHG.items()}),
+        _best({grade: all(within >= least) for grade, least in BHS_PERCENT_WITHIN.items()}),
     )
 
 

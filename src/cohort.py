@@ -2,53 +2,67 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
-import joblib
-
-from augpitn.accuracy import MODEL
 from augpitn.boards.description import find_board
-from augpitn.core.errors import AugpitnError, DeviceError, InputError, ToolchainError
+from augpitn.core.errors import InputError
 from augpitn.core.files import write_file
+from augpitn.core.prior import Prior, open_prior
 from augpitn.core.progress import Progress, quiet
 from augpitn.core.recipe import Recipe
 from augpitn.core.schema import Schema
+from augpitn.core.targets import TARGETS
 from augpitn.device_sim.simulator import emulator_name
 from augpitn.export.folder import open_export
 from augpitn.export.quantize import Precision
+from augpitn.prior import prior_of, read_study
 from augpitn.run import Run
-from augpitn.runs.layout import CHECKS, SUBJECT
+from augpitn.runs.layout import CHECKS, REPORT, SUBJECT
+from augpitn.scoring.accuracy import HOLD, MODEL, Standing
 from augpitn.scoring.metrics import Score
 from augpitn.scoring.pooling import Pooled, pool
 from augpitn.source import Source, StrPath
 from augpitn.subjects import find_subjects, source_of
+from augpitn.train.study import GROUPS
+from augpitn.workers import Workers, cause_of
 
 SUMMARY = "cohort.json"
-_DASK_TIMEOUT_S = 10
 # Training seeds and restores torch's global state, so a worker's threads must take turns.
 _ONE_AT_A_TIME = threading.Lock()
 
 
 class SubjectResult(Schema):
+    """Parity says that the device computes the model. Accuracy says whether the model is right."""
+
     name: str
     error: str | None = None
-    scores: dict[str, Score] = {}  # noqa: RUF012
-    """Cross-validated, by target."""
+    """Why the chain stopped, or why parity failed."""
+    parity_passed: bool | None = None
     parity_rmse_mmhg: float | None = None
+    scores: dict[str, Score] = {}  # noqa: RUF012
+    """On the later half of the labels, by target."""
+    hold_scores: dict[str, Score] = {}  # noqa: RUF012
+    """The same for holding the calibration."""
+    standing: dict[str, Standing] = {}  # noqa: RUF012
+    warnings: tuple[str, ...] = ()
     resumed: bool = False
     fingerprint: str = ""
     """Of the files and the options, so that a rerun knows what still stands."""
+
+    @property
+    def parity(self) -> str:
+        return {True: "passed", False: "FAILED", None: "not reached"}[self.parity_passed]
 
 
 class Cohort(Schema):
     subjects: tuple[SubjectResult, ...]
     pooled: dict[str, Pooled]
-    """By target, over the subjects that did not fail."""
+    """By target, over the subjects that were scored."""
+    method: str
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,8 @@ def run_cohort(
     out: StrPath,
     recipe: Recipe = Recipe(),
     *,
+    prior: StrPath | None = None,
+    prior_from_others: bool = False,
     precision: Precision = "int8",
     sim: str = "sim-m4",
     signal: str | None = None,
@@ -73,65 +89,67 @@ def run_cohort(
     dask: str | None = None,
     progress: Progress = quiet,
 ) -> Cohort:
-    """One run per subject under `out`. Dask's workers must see the same paths as this process."""
+    """One run per subject under `out`, with a summary and a report."""
+    from augpitn.report.cohort import render_cohort
+
     folder, out = Path(folder).absolute(), Path(out).absolute()
     if out.resolve() == folder.resolve():
         raise InputError(f"{out} holds the recordings: choose another --out")
+    if prior and prior_from_others:
+        raise InputError("pass either --prior or --prior-from-others, not both")
+    if (out / REPORT).exists() and not (out / SUMMARY).exists():
+        raise InputError(f"{out / REPORT} is not from an earlier cohort: choose another --out")
     emulator_name(find_board(sim))
-    found, options = (
-        find_subjects(folder, ignored=out),
-        _Options(recipe, precision, sim, signal, rate_hz),
-    )
-    tasks = [
-        joblib.delayed(_process)(entries, out / name, options) for name, entries in found.items()
-    ]
-    subjects: list[SubjectResult] = []
-    progress("Subjects", 0)
-    with _workers(min(jobs or joblib.cpu_count(), len(tasks)), dask) as parallel:
-        for subject in parallel(tasks):
-            subjects.append(subject)
-            progress("Subjects", len(subjects) / len(tasks))
+    found, workers = find_subjects(folder, ignored=out), Workers(jobs, dask, progress)
 
-    passed = [subject.scores for subject in subjects if not subject.error]
-    targets = dict.fromkeys(target for scores in passed for target in scores)
+    method = "Each subject's later labels were scored by a float model fitted to the earlier ones"
+    priors = [open_prior(Path(prior)) if prior else None] * len(found)
+    if prior_from_others:
+        study, left_out = read_study(found, signal, rate_hz, workers)
+        without = cache(lambda group: prior_of(study, left_out, group))
+        priors = [without(number % GROUPS) for number in range(len(found))]
+        method += ", with a prior from other subjects only"
+    elif prior:
+        method += ", with the prior given: if it was made from these people, the figures flatter"
+
+    options = _Options(recipe, precision, sim, signal, rate_hz)
+    tasks = [
+        (found[name], out / name, options, own) for name, own in zip(found, priors, strict=True)
+    ]
+    subjects = sorted(workers.map("Subjects", _process, tasks), key=lambda subject: subject.name)
     pooled = {
-        target: pool([scores[target] for scores in passed if target in scores])
-        for target in targets
+        target: pool(
+            [(s.scores[target], s.hold_scores[target], s.standing[target]) for s in scored]
+        )
+        for target in TARGETS
+        if (scored := [subject for subject in subjects if target in subject.scores])
     }
-    cohort = Cohort(
-        subjects=tuple(sorted(subjects, key=lambda subject: subject.name)), pooled=pooled
-    )
+    cohort = Cohort(subjects=tuple(subjects), pooled=pooled, method=f"{method}.")
     write_file(out / SUMMARY, cohort.model_dump_json(indent=1) + "\n")
+    write_file(out / REPORT, render_cohort(cohort, folder.name))
     return cohort
 
 
-@contextmanager
-def _workers(jobs: int, dask: str | None) -> Iterator[joblib.Parallel]:
-    if not dask:
-        yield joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
-        return
-    if find_spec("distributed") is None:
-        raise ToolchainError('Dask is not installed: pip install ".[dask]" in the checkout')
-    from distributed import Client
-
-    try:
-        client = Client(dask, timeout=_DASK_TIMEOUT_S)
-    except (OSError, ValueError) as error:
-        raise DeviceError(f"no Dask scheduler answers at {dask}: {error}") from error
-    with client, joblib.parallel_config("dask"):
-        yield joblib.Parallel(-1, return_as="generator_unordered", batch_size=1)
-
-
-def _process(entries: list[Path], folder: Path, options: _Options) -> SubjectResult:
+def _process(
+    entries: list[Path], folder: Path, options: _Options, prior: Prior | None
+) -> SubjectResult:
+    found: dict[str, object] = {"name": folder.name}
     try:
         source = source_of(entries, options.signal, options.rate_hz)
-        recipe = repr((source.digests(), options, version("augpitn")))
-        fingerprint = hashlib.sha256(recipe.encode()).hexdigest()
+        recipe = repr((source.digests(), options, prior and prior.digest, version("augpitn")))
+        found["fingerprint"] = fingerprint = hashlib.sha256(recipe.encode()).hexdigest()
         with _ONE_AT_A_TIME:
-            return _finished(folder, fingerprint) or _chain(source, folder, options, fingerprint)
+            if finished := _finished(folder, fingerprint):
+                return finished
+            run = Run.train(source, folder, options.recipe, prior=prior)
+            found |= _accuracy(run)
+            found |= _parity(run, source, options)
+        subject = SubjectResult.model_validate(found)
+        if subject.parity_passed:
+            write_file(folder / CHECKS / SUBJECT, subject.model_dump_json(indent=1))
+        return subject
     except Exception as error:  # Whatever it is, it is one subject's, and the rest go on.
-        cause = str(error) if isinstance(error, AugpitnError) else repr(error)
-        return SubjectResult(name=folder.name, error=cause)
+        return SubjectResult.model_validate(found | {"error": cause_of(error)})
 
 
 def _finished(folder: Path, fingerprint: str) -> SubjectResult | None:
@@ -143,20 +161,22 @@ def _finished(folder: Path, fingerprint: str) -> SubjectResult | None:
     return None
 
 
-def _chain(source: Source, folder: Path, options: _Options, fingerprint: str) -> SubjectResult:
-    run = Run.train(source, folder, options.recipe)
+def _accuracy(run: Run) -> dict[str, object]:
+    accuracy = run.accuracy
+    return {
+        "scores": {target: scores[MODEL] for target, scores in accuracy.scores.items()},
+        "hold_scores": {target: scores[HOLD] for target, scores in accuracy.scores.items()},
+        "standing": accuracy.standing,
+        "warnings": accuracy.warnings,
+    }
+
+
+def _parity(run: Run, source: Source, options: _Options) -> dict[str, object]:
     run.export(options.precision)
     validation = run.validate(source, sim=options.sim)
-    subject = SubjectResult(
-        name=folder.name,
-        error=next(
-            (f"{check.name}: {check.detail}" for check in validation.checks if not check.passed),
-            None,
-        ),
-        scores={target: scores[MODEL] for target, scores in run.accuracy.scores.items()},
-        parity_rmse_mmhg=validation.parity_rmse_mmhg,
-        fingerprint=fingerprint,
-    )
-    if validation.passed:
-        write_file(folder / CHECKS / SUBJECT, subject.model_dump_json(indent=1))
-    return subject
+    failures = (f"{check.name}: {check.detail}" for check in validation.checks if not check.passed)
+    return {
+        "error": next(failures, None),
+        "parity_passed": validation.passed,
+        "parity_rmse_mmhg": validation.parity_rmse_mmhg,
+    }

@@ -4,26 +4,21 @@ Each stage imports what only it needs, so that none pays for the others' librari
 """
 
 from pathlib import Path
-from typing import Literal
 
-import numpy as np
 import pandas as pd
 
-from augpitn.accuracy import Accuracy
 from augpitn.boards.description import find_board
-from augpitn.core.errors import InputError, require_choice
+from augpitn.core.errors import InputError
 from augpitn.core.files import write_file
-from augpitn.core.flags import flag_names
+from augpitn.core.prior import Prior, open_prior
 from augpitn.core.progress import Progress, quiet
 from augpitn.core.recipe import Recipe
 from augpitn.deployment import Deployment
-from augpitn.export.folder import open_export
-from augpitn.frontend.context import model_inputs
+from augpitn.evaluation import Evaluation, Limits, evaluate
+from augpitn.prediction import Engine, predict
 from augpitn.runs.layout import REPORT
+from augpitn.scoring.accuracy import Accuracy
 from augpitn.source import Source, StrPath
-from augpitn.training import train_run
-
-Engine = Literal["float", "int"]
 
 
 class Run(Deployment):
@@ -36,39 +31,56 @@ class Run(Deployment):
         out: StrPath,
         recipe: Recipe = Recipe(),
         progress: Progress = quiet,
+        *,
+        prior: StrPath | Prior | None = None,
     ) -> "Run":
-        """Fit a personal model, and store it in `out`."""
-        return cls(train_run(Source.of(recording), Path(out), recipe, progress).folder)
+        """Fit a personal model, and store it in `out`. With a prior, one reading is enough."""
+        from augpitn.training import train_run
+
+        opened = prior if prior is None or isinstance(prior, Prior) else open_prior(Path(prior))
+        return cls(train_run(Source.of(recording), Path(out), recipe, progress, opened).folder)
 
     @property
     def accuracy(self) -> Accuracy:
-        """Cross-validated on the training recording."""
-        return Accuracy.of(self.stored.trained)
+        """Of a model fitted to the earlier part of the training recording, on the later part."""
+        return Accuracy.of(self.stored.trained.held_out, self.stored.model.names)
 
-    def predict(self, recording: StrPath | Source, engine: Engine = "float") -> pd.DataFrame:
-        """One row per beat: `beat`, each target in mmHg, and `flags`. `int` needs an export."""
-        require_choice("--engine", engine, Engine)
-        model = self.stored.model
-        pipeline = open_export(self.stored).pipeline if engine == "int" else None
-        fine, flags = model_inputs(
-            Source.of(recording).read(model, labelled=False).beats, model.context
-        )
-        if pipeline:
-            inference = pipeline(fine)
-            mmhg, flags = inference.mmhg, flags | inference.flags
-        else:
-            mmhg = model.predict_mmhg(fine)
-        pressures = {target.name: mmhg[:, i] for i, target in enumerate(model.targets)}
-        return pd.DataFrame(
-            {"beat": np.arange(len(fine)), **pressures, "flags": list(map(flag_names, flags))}
-        )
+    def predict(
+        self,
+        recording: StrPath | Source,
+        engine: Engine = "float",
+        calibrate: StrPath | None = None,
+    ) -> pd.DataFrame:
+        """One row per beat: `beat`, each pressure, `flags`, `time_s`, and each 90% interval.
+
+        `int` needs an export. `calibrate` is a file of cuff readings, each of which is handed to
+        the model at its time. Remarks on the files are in the table's `attrs["notes"]`.
+        """
+        prediction = predict(self.stored, Source.of(recording), engine, _path(calibrate))
+        table = prediction.table()
+        table.attrs["notes"] = prediction.notes
+        return table
+
+    def evaluate(
+        self,
+        recording: StrPath | Source,
+        engine: Engine = "float",
+        calibrate: StrPath | None = None,
+        limits: Limits = Limits(),
+    ) -> Evaluation:
+        """Score the model on a later recording. A limit that is not met raises nothing."""
+        return evaluate(self.stored, Source.of(recording), engine, _path(calibrate), limits)
 
     def report(self, out: StrPath | None = None, board: str | Path = "sim-m4") -> Path:
         """Write one self-contained HTML page of all that is known about the run."""
-        from augpitn.report import render_report
+        from augpitn.report.run import render_report
 
         path = Path(out or self.folder / REPORT)
         if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{path} exists and is no HTML page: write to another file")
         write_file(path, render_report(self.stored, find_board(board)))
         return path
+
+
+def _path(name: StrPath | None) -> Path | None:
+    return None if name is None else Path(name)

@@ -8,7 +8,7 @@ from augpitn.core.errors import InputError
 from augpitn.source import Source
 
 _NOT_RECORDINGS = re.compile(
-    r"\..*|readme.*|licen[cs]e.*|records|sha256sums.*|.*\.(md|pdf|html)", re.I
+    r"\..*|readme.*|licen[cs]e.*|records|sha256sums.*|.*\.(md|pdf|html|prior)", re.I
 )
 # `ann.csv`, `ann_reference.csv` and `ann/` are all Ann's, as are `ann_day1/` and `ann_day2/`.
 _NOT_THE_NAME = re.compile(r"(?<=.)(_day\d+|_reference.*)$", re.I)
@@ -36,12 +36,10 @@ def source_of(entries: list[Path], signal: str | None, rate_hz: float | None) ->
         plain = entry.is_dir() and not any(entry.rglob("*_bioz.csv"))
         paths += _entries(entry) if plain else [entry]
     references = [path for path in paths if re.search(r"(^|_)reference", path.name, re.I)]
-    if len(references) > 1:
-        raise InputError(
-            f"there are several reference files: keep one of {', '.join(map(str, references))}"
-        )
     files = [path for path in paths if path not in references]
-    return Source(files, signal, rate_hz, references[0] if references else None)
+    return Source(
+        files, signal, rate_hz, references[0] if len(references) == 1 else references or None
+    )
 
 
 def _entries(folder: Path) -> list[Path]:

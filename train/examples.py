@@ -13,16 +13,16 @@ from augpitn.core.arrays import Floats
 from augpitn.core.beats import Beats
 from augpitn.core.context_config import INPUT_ONE, ContextConfig
 from augpitn.core.graph import Graph
-from augpitn.core.model import Output
-from augpitn.frontend.context import model_inputs
+from augpitn.core.model import Output, Tuning
+from augpitn.frontend.estimator import assess
 
 Operator = Callable[[Tensor, Tensor], Tensor]
 """From features and waveform to a row of values for each beat."""
 
 
-def input_rows(beats: Beats, context: ContextConfig) -> Floats:
+def input_rows(beats: Beats, context: ContextConfig, tuning: Tuning) -> Floats:
     """The float model's inputs, end to end: exactly what the device computes."""
-    return model_inputs(beats, context)[0].astype(np.float32) / INPUT_ONE
+    return assess(beats, context, tuning)[0].astype(np.float32) / INPUT_ONE
 
 
 def input_tensors(rows: Floats, context: ContextConfig) -> tuple[Tensor, Tensor]:
@@ -43,20 +43,24 @@ class Examples:
     rows: Tensor
     """Where each beat lies among all the examples, if these are a batch of them."""
     context: ContextConfig
+    tuning: Tuning
     targets: tuple[Output, ...]
 
     @classmethod
-    def of(cls, beats: Beats, context: ContextConfig, targets: tuple[Output, ...]) -> Self:
+    def of(
+        cls, beats: Beats, context: ContextConfig, tuning: Tuning, targets: tuple[Output, ...]
+    ) -> Self:
         """The usable beats. No pair spans two trials, or a beat that is left out."""
         usable = beats.usable
         labels = [(beats.pressure_mmhg[t.name] - t.offset_mmhg) / t.scale_mmhg for t in targets]
         has_next = np.append(usable[1:] & ~beats.starts_trial[1:], False)
         return cls(
-            *input_tensors(input_rows(beats, context)[usable], context),
+            *input_tensors(input_rows(beats, context, tuning)[usable], context),
             torch.tensor(np.stack(labels, axis=1)[usable], dtype=torch.float32),
             torch.tensor(np.flatnonzero(has_next[usable])),
             torch.arange(int(usable.sum())),
             context,
+            tuning,
             targets,
         )
 

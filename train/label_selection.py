@@ -9,6 +9,7 @@ import numpy as np
 from augpitn.core.arrays import Floats, Ints, Mask
 from augpitn.core.beats import Beats
 from augpitn.core.errors import InputError
+from augpitn.core.prior import Prior
 from augpitn.core.recipe import Recipe
 
 FEWEST_BEATS = 20
@@ -18,8 +19,8 @@ SKIPPED_BEATS = 3
 PUBLISHED_SEED = 4
 
 
-def trainable(beats: Beats, targets: Sequence[str]) -> Beats:
-    """The beats with only these pressures, or all, and no label on a beat of poor quality."""
+def trainable(beats: Beats, targets: Sequence[str], prior: Prior | None = None) -> Beats:
+    """The beats with only these pressures, or all that can be fitted, and no poor beat's label."""
     present = [name for name, column in beats.pressure_mmhg.items() if np.isfinite(column).any()]
     if not present:
         raise InputError(
@@ -29,6 +30,14 @@ def trainable(beats: Beats, targets: Sequence[str]) -> Beats:
         raise InputError(
             f"the recording has no {missing[0]} labels: choose --target from {', '.join(present)}"
         )
+    if prior:
+        lacking = [name for name in targets or present if name not in prior.targets]
+        if lacking and (targets or lacking == present):
+            raise InputError(
+                f"the prior has no {lacking[0]}, only {', '.join(prior.targets)}: "
+                "choose another --target, or drop --prior"
+            )
+        present = [name for name in present if name in prior.targets]
     if (usable := int(beats.usable.sum())) < FEWEST_BEATS:
         raise InputError(
             f"only {usable} of {len(beats)} beats are clean, and training needs {FEWEST_BEATS}: "
@@ -38,13 +47,18 @@ def trainable(beats: Beats, targets: Sequence[str]) -> Beats:
     beats = keep_labels(replace(beats, pressure_mmhg=wanted), beats.usable)
     for name, column in beats.pressure_mmhg.items():
         labels = column[np.isfinite(column)]
+        if prior and len(labels):
+            continue
         if len(labels) < FEWEST_LABELS:
             raise InputError(
                 f"only {len(labels)} clean beats have {name} labels, and training needs "
                 f"{FEWEST_LABELS}: label more beats, or leave {name} out with --target"
             )
         if not np.ptp(labels):
-            raise InputError(f"every {name} label is {labels[0]:g}: check the reference pressure")
+            raise InputError(
+                f"every {name} label is {labels[0]:g}, which shows no change to learn from: add "
+                "readings at other pressures, or pass --prior, with which one reading is enough"
+            )
     return beats
 
 

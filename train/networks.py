@@ -2,12 +2,14 @@
 
 from math import prod
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from augpitn.core.context_config import ContextConfig
-from augpitn.core.graph import Graph, Kind, Node
+from augpitn.core.graph import Graph, Node
+from augpitn.core.student import pitn_nodes
 
 KERNEL_SIDES = (1, 3)
 
@@ -47,9 +49,9 @@ class Inception(nn.Module):
         channels_first = image.permute(0, 3, 1, 2)
         return functional.conv2d(channels_first, *self.merged(), padding="same").permute(0, 2, 3, 1)
 
-    def node(self, name: str, source: str, relu: bool = False) -> Node:
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         weight, bias = self.merged()
-        return _weighted(name, "conv", source, weight.permute(0, 2, 3, 1), bias, relu)
+        return _arrays(weight.permute(0, 2, 3, 1), bias)
 
 
 class Rounding(nn.Module):
@@ -81,13 +83,6 @@ class TemporalBlock(nn.Module):
         change: Tensor = self.rounding(self.reduce(self.expand(image).relu()))
         return image + change
 
-    def nodes(self, source: str) -> list[Node]:
-        return [
-            self.expand.node("expand", source, relu=True),
-            self.reduce.node("reduce", "expand"),
-            Node("block", "add", (source, "reduce")),
-        ]
-
 
 class Pitn(Architecture):
     """A temporal block, then a regression head conditioned on the physiological features."""
@@ -99,8 +94,11 @@ class Pitn(Architecture):
         channels: int,
         widths: tuple[int, int],
         noise_steps: float = 0.0,
+        outputs: int = 0,
     ) -> None:
+        """The graph is padded to `outputs`, so that its shape does not follow the targets."""
         super().__init__(context)
+        self.outputs = outputs
         self.rounding = Rounding(noise_steps)
         self.block = TemporalBlock(context.timescales, channels, self.rounding)
         self.project = nn.Linear(self.waveform_size, widths[0])
@@ -119,15 +117,13 @@ class Pitn(Architecture):
         return pressure
 
     def nodes(self) -> list[Node]:
-        return [
-            *self.block.nodes("waveform"),
-            Node("flat", "flatten", ("block",)),
-            _dense("project", "flat", self.project),
-            _dense("condition", "features", self.condition),
-            Node("joined", "add", ("project", "condition"), relu=True),
-            _dense("embedding", "joined", self.hidden, relu=True),
-            _dense("pressure", "embedding", self.output),
-        ]
+        dense = {"project": self.project, "condition": self.condition, "embedding": self.hidden}
+        layers = {name: _arrays(layer.weight, layer.bias) for name, layer in dense.items()}
+        layers |= {"expand": self.block.expand.arrays(), "reduce": self.block.reduce.arrays()}
+        weights, bias = _arrays(self.output.weight, self.output.bias)
+        spare = (0, max(self.outputs - len(bias), 0))
+        layers["pressure"] = np.pad(weights, (spare, (0, 0))), np.pad(bias, spare)
+        return list(pitn_nodes(layers))
 
 
 class DeepONet(Architecture):
@@ -160,9 +156,8 @@ class DeepONet(Architecture):
 
 
 def _dense(name: str, source: str, layer: nn.Linear, relu: bool = False) -> Node:
-    return _weighted(name, "dense", source, layer.weight, layer.bias, relu)
+    return Node(name, "dense", (source,), *_arrays(layer.weight, layer.bias), relu)
 
 
-def _weighted(name: str, kind: Kind, source: str, weight: Tensor, bias: Tensor, relu: bool) -> Node:
-    weights, biases = (tensor.detach().numpy().copy() for tensor in (weight, bias))
-    return Node(name, kind, (source,), weights, biases, relu)
+def _arrays(weight: Tensor, bias: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    return weight.detach().numpy().copy(), bias.detach().numpy().copy()

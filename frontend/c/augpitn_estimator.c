@@ -2,8 +2,9 @@
 #include "augpitn_context.h"
 #include "augpitn_estimator_parts.h"
 
-/* A term may be this far from its centre: four octaves. */
-#define FURTHEST (4 << AUGPITN_TERM_BITS)
+/* A term may be four octaves from its centre, and eight times as far as an input can show. */
+#define FURTHEST_TERM (4 << AUGPITN_TERM_BITS)
+#define FURTHEST_INPUT (8 << 15)
 #define CONFIG_WORDS (sizeof(augpitn_estimator_config) / sizeof(int32_t))
 #define STATE_WORDS (sizeof(augpitn_estimator_state) / sizeof(int32_t))
 
@@ -33,29 +34,59 @@ void augpitn_estimator_gap(augpitn_estimator_state *state)
     state->freshness = 0;
 }
 
-/* At first a new beat weighs about as much as each of those before it. Then the weights of the
- * three averages settle at 1/2, 1/8 and 1/32. */
-static void follow(const augpitn_estimator_config *config, augpitn_estimator_state *state,
-                   const int32_t *terms, int16_t *inputs)
+static int32_t moved(int32_t average, int32_t level, int32_t shift)
+{
+    return average - (average >> shift) + (level >> shift);
+}
+
+/* Scale the terms as inputs, and move the averages towards them. At first a new beat weighs about
+ * as much as each of those before it. Then the weights of the three averages settle at 1/2, 1/8 and
+ * 1/32. */
+AUGPITN_APART void follow(const augpitn_estimator_config *config, augpitn_estimator_state *state,
+                          int32_t *terms)
 {
     const int32_t even = augpitn_even_shift(state->beats);
-    const int32_t shifts[] = {even < 1 ? even : 1, even < 3 ? even : 3, even < 5 ? even : 5};
+    const int32_t middle = even < 3 ? even : 3, slow = even < 5 ? even : 5;
 
     for (int i = 0; i < AUGPITN_TERMS; i++) {
-        const int32_t away = (int32_t)((uint32_t)terms[i] - (uint32_t)config->centre[i]);
-        const int32_t term = augpitn_within(away, -FURTHEST, FURTHEST - 1);
-        const int32_t level = term * (1 << AUGPITN_AVERAGE_BITS);
         int32_t *average = state->averages[i];
-        for (int k = AUGPITN_FAST; k <= AUGPITN_SLOW; k++) {
-            average[k] = average[k] - (average[k] >> shifts[k]) + (level >> shifts[k]);
-        }
-        if (inputs) {
-            *inputs++ = augpitn_input_of(term, config->scale[i]);
-            for (int k = AUGPITN_FAST; k <= AUGPITN_SLOW; k++) {
-                *inputs++ = augpitn_input_of(average[k] >> AUGPITN_AVERAGE_BITS, config->scale[i]);
-            }
-        }
+        const int32_t away = (int32_t)((uint32_t)terms[i] - (uint32_t)config->centre[i]);
+        const int32_t term = augpitn_within(away, -FURTHEST_TERM, FURTHEST_TERM - 1);
+        terms[i] = augpitn_within(augpitn_times(term, config->scale[i]) >> AUGPITN_SCALE_BITS,
+                                  -FURTHEST_INPUT, FURTHEST_INPUT - 1);
+        const int32_t level = terms[i] * (1 << AUGPITN_AVERAGE_BITS);
+        average[AUGPITN_MIDDLE] = moved(average[AUGPITN_MIDDLE], level, middle);
+        average[AUGPITN_SLOW] = moved(average[AUGPITN_SLOW], level, slow);
     }
+}
+
+AUGPITN_APART void write_inputs(augpitn_estimator_state *state, const int32_t *own, int16_t *inputs)
+{
+    const int32_t shift = state->beats != 0;
+    for (int i = 0; i < AUGPITN_TERMS; i++, inputs += AUGPITN_TIMESCALES) {
+        const int16_t now = augpitn_clipped(own[i]), before = state->fast[i];
+        inputs[0] = now;
+        inputs[1] = state->fast[i] = (int16_t)(before + ((now - before) >> shift));
+        inputs[2] = augpitn_clipped(state->averages[i][AUGPITN_MIDDLE] >> AUGPITN_AVERAGE_BITS);
+        inputs[3] = augpitn_clipped(state->averages[i][AUGPITN_SLOW] >> AUGPITN_AVERAGE_BITS);
+    }
+}
+
+/* Returns the term for the beat's height, as the sensor gave it. */
+AUGPITN_APART int32_t take_terms(const augpitn_estimator_config *config,
+                                 augpitn_estimator_state *state, int32_t gain,
+                                 const int32_t *values, int16_t *inputs)
+{
+    int32_t terms[AUGPITN_TERMS];
+    augpitn_describe(config, values, terms);
+    const int32_t height = terms[AUGPITN_TERM_HEIGHT];
+    terms[AUGPITN_TERM_AMPLITUDE] += gain * AUGPITN_COARSE_TERM;
+    terms[AUGPITN_TERM_HEIGHT] += gain * AUGPITN_COARSE_TERM;
+    follow(config, state, terms);
+    if (!config->has_context) {
+        write_inputs(state, terms, inputs);
+    }
+    return height;
 }
 
 augpitn_assessment augpitn_estimator_begin(const augpitn_estimator_config *config,
@@ -75,12 +106,8 @@ augpitn_assessment augpitn_estimator_begin(const augpitn_estimator_config *confi
     }
     state->poor_beats = 0;
 
-    int32_t terms[AUGPITN_TERMS];
-    augpitn_describe(config, values, terms);
-    augpitn_watch_size(config, state, terms[AUGPITN_TERM_HEIGHT], &assessment);
-    terms[AUGPITN_TERM_AMPLITUDE] += calibration->gain * AUGPITN_COARSE_TERM;
-    terms[AUGPITN_TERM_HEIGHT] += calibration->gain * AUGPITN_COARSE_TERM;
-    follow(config, state, terms, config->has_context ? 0 : inputs);
+    const int32_t height = take_terms(config, state, calibration->gain, values, inputs);
+    augpitn_watch_size(config, state, height, &assessment);
     if (config->has_context) {
         int32_t *context = (int32_t *)(state + 1);
         if (state->beats == 0) {

@@ -83,8 +83,10 @@ static void correct_gain(const augpitn_estimator_config *config, augpitn_estimat
 {
     const int32_t change = cuff / FINE - config->usual[target];
     const int32_t expected = change * config->size_per_pressure[target] / AUGPITN_PER_SHARE;
-    const int32_t found = state->averages[AUGPITN_TERM_HEIGHT][AUGPITN_MIDDLE];
-    const int32_t lack = expected - (found >> AUGPITN_AVERAGE_BITS) / AUGPITN_COARSE_TERM;
+    const int32_t input =
+        state->averages[AUGPITN_TERM_HEIGHT][AUGPITN_MIDDLE] >> AUGPITN_AVERAGE_BITS;
+    const int32_t scale = augpitn_within(config->scale[AUGPITN_TERM_HEIGHT], 1, INT16_MAX);
+    const int32_t lack = expected - input * (1 << AUGPITN_SCALE_BITS) / scale / AUGPITN_COARSE_TERM;
     state->has_new_gain = state->has_stepped || magnitude(lack) > config->size_scatter;
     if (!state->has_new_gain) {
         return;
@@ -95,9 +97,11 @@ static void correct_gain(const augpitn_estimator_config *config, augpitn_estimat
     for (int i = AUGPITN_TERM_AMPLITUDE; i <= AUGPITN_TERM_HEIGHT; i += AUGPITN_TERM_HEIGHT) {
         /* The slow average may still hold beats from before a step. */
         int32_t *average = state->averages[i];
-        const int32_t term = (average[AUGPITN_MIDDLE] >> AUGPITN_AVERAGE_BITS) + rise;
-        average[AUGPITN_FAST] = average[AUGPITN_MIDDLE] = average[AUGPITN_SLOW] =
-            augpitn_times(term, 1 << AUGPITN_AVERAGE_BITS);
+        const int32_t moved = (average[AUGPITN_MIDDLE] >> AUGPITN_AVERAGE_BITS) +
+                              (augpitn_times(rise, config->scale[i]) >> AUGPITN_SCALE_BITS);
+        average[AUGPITN_MIDDLE] = average[AUGPITN_SLOW] =
+            augpitn_times(moved, 1 << AUGPITN_AVERAGE_BITS);
+        state->fast[i] = augpitn_clipped(moved);
     }
 }
 
@@ -130,7 +134,7 @@ enum augpitn_cuff augpitn_estimator_begin_cuff(const augpitn_estimator_config *c
         const int term = i / AUGPITN_TIMESCALES;
         const bool is_slow = i % AUGPITN_TIMESCALES == AUGPITN_TIMESCALES - 1;
         const int32_t average = state->averages[term][is_slow ? AUGPITN_SLOW : AUGPITN_MIDDLE];
-        inputs[i] = augpitn_input_of(average >> AUGPITN_AVERAGE_BITS, config->scale[term]);
+        inputs[i] = augpitn_clipped(average >> AUGPITN_AVERAGE_BITS);
     }
     return AUGPITN_CUFF_ACCEPTED;
 }

@@ -21,9 +21,9 @@ static uint32_t distance(const augpitn_estimator_config *config,
     int16_t scores[AUGPITN_TERMS];
     uint32_t square = 0;
     for (int i = 0; i < AUGPITN_TERMS; i++) {
-        const int32_t term = state->averages[i][AUGPITN_SLOW] >> AUGPITN_AVERAGE_BITS;
-        const int32_t score = augpitn_times(term, config->rarity[i]) >> AUGPITN_RARITY_BITS;
-        scores[i] = (int16_t)augpitn_within(score, -LARGEST_SCORE, LARGEST_SCORE);
+        const int32_t input = state->averages[i][AUGPITN_SLOW] >> (AUGPITN_AVERAGE_BITS + 2);
+        const int32_t score = augpitn_times(input, config->rarity[i]) >> (AUGPITN_RARITY_BITS - 2);
+        scores[i] = (int16_t)augpitn_within(score, -LARGEST_SCORE - 1, LARGEST_SCORE);
         square += (uint32_t)(scores[i] * scores[i]);
     }
     for (int k = 0; k < AUGPITN_DIRECTIONS; k++) {
@@ -69,14 +69,14 @@ static int32_t plateau(const int16_t *heights, int32_t count, int32_t *scatter)
 }
 
 /* Blood vessels take several beats to change a pulse's size, and an electrode that moves takes
- * none. A step counts only as far as the beats at its edge show it too. */
+ * none. A step counts only as far as the two beats at its edge show it too. */
 static uint32_t step_clarity(const int16_t *before)
 {
     const int16_t *after = before + AUGPITN_BEFORE_STEP;
     int32_t scatter = AUGPITN_HEIGHTS * AUGPITN_LEAST_SCATTER;
     int32_t step = plateau(after, AUGPITN_HEIGHTS - AUGPITN_BEFORE_STEP, &scatter);
     step -= plateau(before, AUGPITN_BEFORE_STEP, &scatter);
-    int32_t edge = (after[0] + after[1] - after[-1] - after[-2]) / 2;
+    int32_t edge = after[0] - after[-1];
     if (step < 0) {
         step = -step;
         edge = -edge;

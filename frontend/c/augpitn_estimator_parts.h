@@ -5,13 +5,21 @@
 #include "augpitn_estimator.h"
 #include "augpitn_flags.h"
 
-/* The running averages carry extra bits, so that a slow one still follows a small change. */
+/* The two slower averages are inputs before clipping, with extra bits to follow a small change. */
 #define AUGPITN_AVERAGE_BITS 8
-enum { AUGPITN_FAST, AUGPITN_MIDDLE, AUGPITN_SLOW };
+enum { AUGPITN_MIDDLE, AUGPITN_SLOW };
+
+/* Keeps a function's locals off the stack while those after it run. */
+#ifdef __GNUC__
+#define AUGPITN_APART static __attribute__((noinline))
+#else
+#define AUGPITN_APART static
+#endif
 
 static inline int32_t augpitn_within(int32_t value, int32_t low, int32_t high)
 {
-    return value < low ? low : value > high ? high : value;
+    value = value < high ? value : high;
+    return value > low ? value : low;
 }
 
 /* A product that wraps. Only a model that no training made can overflow it. */
@@ -20,10 +28,8 @@ static inline int32_t augpitn_times(int32_t a, int32_t b)
     return (int32_t)((uint32_t)a * (uint32_t)b);
 }
 
-/* A term, less its centre, as the network's input. */
-static inline int16_t augpitn_input_of(int32_t term, int32_t scale)
+static inline int16_t augpitn_clipped(int32_t input)
 {
-    const int32_t input = augpitn_times(term, scale) >> AUGPITN_SCALE_BITS;
     return (int16_t)augpitn_within(input, INT16_MIN, INT16_MAX);
 }
 

@@ -1,5 +1,5 @@
-/* A beat as terms: the logarithms of its three features and of its height, then the slopes of the
- * beat divided by that height, first at fixed times and then at fixed shares of its length.
+/* A beat as terms: the logarithms of its three features and of its height, then the beat divided
+ * by that height: its first sample, its slopes at fixed times, and its slopes at fixed phases.
  * A change of gain moves only the first feature's term and the height's. */
 #include "augpitn_estimator_parts.h"
 
@@ -37,11 +37,11 @@ static int32_t level_at(const waveform *beat, uint32_t sample)
     return (bounded(value) - bounded(beat->samples[0])) >> beat->shift;
 }
 
-/* The rise to each of AUGPITN_POINTS points, `stride` apart. The beat's end is held. */
-static void sample_slopes(const waveform *beat, uint32_t stride, int32_t *slopes)
+/* The rise to each of some points, `stride` apart. The beat's end is held. */
+static void sample_slopes(const waveform *beat, uint32_t points, uint32_t stride, int32_t *slopes)
 {
     int32_t before = 0;
-    for (uint32_t point = 1; point <= AUGPITN_POINTS; point++) {
+    for (uint32_t point = 1; point <= points; point++) {
         const uint32_t sample = point * stride / AUGPITN_PER_SAMPLE;
         const int32_t part = (int32_t)(point * stride % AUGPITN_PER_SAMPLE);
         int32_t level = level_at(beat, sample) * beat->factor / ONE;
@@ -81,6 +81,10 @@ void augpitn_describe(const augpitn_estimator_config *config, const int32_t *val
     const uint32_t timed = (uint32_t)config->pace / (uint32_t)(rate < 1 ? 1 : rate);
     const uint32_t counted = (beat.last + 1) * AUGPITN_PER_SAMPLE;
     const uint32_t length = timed < counted ? timed : counted;
-    sample_slopes(&beat, (uint32_t)config->stride, terms + AUGPITN_SCALARS);
-    sample_slopes(&beat, length / (AUGPITN_POINTS + 1), terms + AUGPITN_SCALARS + AUGPITN_POINTS);
+    int32_t *by_time = terms + AUGPITN_SCALARS;
+    const int32_t start = augpitn_within(beat.samples[0] >> beat.shift, -2 * (height >> beat.shift),
+                                         2 * (height >> beat.shift));
+    by_time[0] = start * beat.factor / ONE;
+    sample_slopes(&beat, AUGPITN_POINTS - 1, (uint32_t)config->stride, by_time + 1);
+    sample_slopes(&beat, AUGPITN_POINTS, length / (AUGPITN_POINTS + 1), by_time + AUGPITN_POINTS);
 }

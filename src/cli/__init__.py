@@ -2,15 +2,15 @@
 
 import signal
 import sys
+from collections import Counter
 from importlib import import_module
 from importlib.metadata import version
-from pkgutil import iter_modules
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
-from augpitn.cli import commands
-from augpitn.cli.output import fail
+from augpitn.cli.output import fail, print_failure
 from augpitn.core.errors import AugpitnError, InputError
 
 app = typer.Typer(
@@ -23,8 +23,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser keeps only the last of a repeated option, and so drops the others."""
+        given = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        for option, times in given.items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(f"{option.opts[0]} is given {times} times: give it once")
+        return super().parse_args(ctx, args)
+
+
+# In the order of the work. Each is the function of its name in a module of its name.
+for name in (
+    *("demo", "record", "beats", "prior", "train", "predict", "evaluate", "export"),
+    *("build", "flash", "sim", "load", "validate", "monitor", "bench"),
+    *("report", "cohort", "reproduce", "datasets", "boards", "doctor"),
+):
+    app.command(cls=_Command)(getattr(import_module(f"augpitn.cli.commands.{name}"), name))
 
 
 def _print_version(asked: bool) -> None:
@@ -48,8 +65,9 @@ def main() -> None:
     try:
         app(prog_name="augpitn")
     except SystemExit as stop:
-        if stop.code == InputError.exit_status and "--json" in sys.argv:
-            fail(InputError("the command line is not right: see above"))
+        # Typer has shown a usage error, and exits while it handles it.
+        if format_message := getattr(stop.__context__, "format_message", None):
+            print_failure(format_message())
         raise
     except AugpitnError as error:
         fail(error)

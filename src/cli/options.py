@@ -18,7 +18,11 @@ Rate = Annotated[
     float | None, Option(metavar="HZ", help="The sample rate, if the file has no time.")
 ]
 Reference = Annotated[
-    Path | None, Option(metavar="FILE", help="Pressures to label the beats with.")
+    list[Path] | None,
+    Option(metavar="FILE", help="Pressures to label the beats with. May be repeated."),
+]
+Calibrate = Annotated[
+    Path | None, Option(metavar="CUFF.csv", help="Hand the model each reading at its time.")
 ]
 UnitsPerCount = Annotated[
     float | None,
@@ -39,6 +43,23 @@ Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")
 ]
 Precision = Annotated[Literal["int8", "int16x8"], Option(help="int16x8 gives finer output.")]
+Prior = Annotated[
+    Path | None,
+    Option(
+        "--prior", metavar="PRIOR", help="From `augpitn prior`. With it, one reading is enough."
+    ),
+]
+Engine = Annotated[
+    Literal["float", "int"], Option(help="int is what a device gives, and needs an export.")
+]
+
+Study = Annotated[
+    Path, Argument(metavar="STUDY", help="Holds a file or a folder for each subject.")
+]
+Jobs = Annotated[
+    int | None, Option(min=1, metavar="N", help="Processes. By default, one per core.")
+]
+Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")]
 
 Board = Annotated[
     str, Option("--board", metavar="BOARD", help="A name from `augpitn boards`, or a .toml file.")
@@ -50,6 +71,7 @@ Port = Annotated[
 Toolchain = Annotated[
     Literal["zig", "gcc"], Option(help="zig comes with pip; gcc is arm-none-eabi-gcc.")
 ]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write the checks as JUnit XML.")]
 Json = Annotated[bool, Option("--json", help="Put one JSON object on stdout.")]
 
 

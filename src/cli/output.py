@@ -22,9 +22,15 @@ def note(text: str) -> None:
 
 def fail(error: AugpitnError, json_printed: bool = False) -> NoReturn:
     note(f"error: {error}")
-    if "--json" in sys.argv and not json_printed:
-        print(json.dumps({"passed": False, "error": str(error)}))
+    if not json_printed:
+        print_failure(str(error))
     sys.exit(error.exit_status)
+
+
+def print_failure(cause: str) -> None:
+    """With --json, stdout has its one object even when the command fails."""
+    if "--json" in sys.argv:
+        print(json.dumps({"passed": False, "error": cause}))
 
 
 def print_table(

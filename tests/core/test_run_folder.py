@@ -11,8 +11,9 @@ import augpitn
 from augpitn.core.errors import InputError
 from augpitn.core.files import write_files
 from augpitn.export.folder import open_export
-from augpitn.frontend.context import model_inputs, to_counts
+from augpitn.frontend.context import to_counts
 from augpitn.frontend.detector import detect
+from augpitn.frontend.estimator import estimate
 from augpitn.runs.store import open_run, save_run
 
 from commands import contents
@@ -50,8 +51,8 @@ def test_any_damage_is_refused_in_one_line(table_run, copy_of, file, damage):
 
 def test_a_newer_format_is_refused_and_not_overwritten(table_run, copy_of):
     manifest = copy_of(table_run).folder / "run.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"augpitn_run_format": 2}))
-    with pytest.raises(InputError, match=r"format 2, newer than .* upgrade augpitn"):
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"augpitn_run_format": 3}))
+    with pytest.raises(InputError, match=r"format 3, newer than .* upgrade augpitn"):
         open_run(manifest.parent)
     with pytest.raises(InputError, match="not a run that can be replaced"):
         save_run(retrained(table_run.stored, manifest.parent))
@@ -128,22 +129,24 @@ def test_an_export_of_another_model_or_a_changed_tflite_is_refused(
         run.predict(table_file, "int")
 
 
-def test_a_run_stored_in_format_1_opens_whole_and_means_the_same(tmp_path):
-    """The fixture is from the synthetic subject. Later formats add theirs beside it."""
-    run = augpitn.Run(shutil.copytree(Path(__file__).with_name("run_format_1"), tmp_path / "run"))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_run_opens_whole_and_means_the_same(tmp_path, version):
+    """The fixtures are from the synthetic subject. A later format adds its own beside them."""
+    kept = Path(__file__).with_name(f"run_format_{version}")
+    run = augpitn.Run(shutil.copytree(kept, tmp_path / "run"))
     stored = run.stored
     beats, golden = stored.excerpt.beats, stored.trained.golden_outputs
-    fine, _ = model_inputs(beats, stored.model.context)
     wanted = stored.model.to_mmhg(golden[: beats.usable.sum()])
-    np.testing.assert_allclose(stored.model.predict_mmhg(fine)[beats.usable], wanted, atol=0.01)
-    np.testing.assert_allclose(
-        open_export(stored).pipeline(fine).mmhg[beats.usable], wanted, atol=1
-    )
+    for network, tolerance in ((None, 0.01), (open_export(stored).pipeline.pressures, 1)):
+        estimates = estimate(beats, stored.model, network)
+        np.testing.assert_allclose(estimates.mmhg()[beats.usable], wanted, atol=tolerance)
+        assert (estimates.mmhg("high") - estimates.mmhg("low"))[beats.usable].min() > 10
     found = detect([stored.excerpt.samples], stored.model.sensor)
     first_clean = found.values[found.flags == 0][:5]
     np.testing.assert_array_equal(
         first_clean, to_counts(beats[beats.usable], stored.model.context)[:5]
     )
-    assert run.accuracy.scores["sbp"]["model"].beats > 20
+    assert run.accuracy.scores["sbp"]["model"].beats > 10
+    assert run.accuracy.scores["sbp"]["model"].within_aami is None
     run.export()
     assert run.report().exists()

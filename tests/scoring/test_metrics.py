@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from augpitn.core.errors import InputError
-from augpitn.scoring.metrics import rmse, score
+from augpitn.scoring.metrics import graded, rmse, score
 
 
 def test_figures_match_a_case_worked_by_hand():
@@ -30,7 +30,7 @@ def test_figures_match_a_case_worked_by_hand():
 )
 def test_standing_follows_each_standards_thresholds(errors, aami, ieee, bhs):
     reference = np.arange(100.0, 120)
-    result = score(reference, reference + errors)
+    result = graded(score(reference, reference + errors), hold=score(reference, reference + 30))
     assert (result.within_aami, result.ieee_1708_grade, result.bhs_grade) == (aami, ieee, bhs)
 
 

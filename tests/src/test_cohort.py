@@ -1,12 +1,16 @@
 import json
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import augpitn
+from augpitn.recordings import write_beats
 from augpitn.subjects import find_subjects, source_of
 
 from commands import cli, cli_json
+from wearers import cuffed, wearer
 
 
 @pytest.fixture
@@ -38,10 +42,33 @@ def test_one_failure_stops_nobody_and_a_rerun_does_only_what_is_left(study, tmp_
     (study / "s0.csv").unlink()
     (study / "s2/night.csv").unlink()
     printed = cli("cohort", study, "--out", out, "--jobs", 1).stdout
-    assert [line.split()[:2] for line in printed.splitlines() if line.startswith(("s1", "s2"))] == [
-        ["s1", "resumed"],
-        ["s2", "passed"],
-    ]
+    assert [
+        "passed earlier" in line for line in printed.splitlines() if line.startswith(("s1", "s2"))
+    ] == [True, False]
+
+
+def test_accuracy_is_a_verdict_apart_from_parity_with_a_prior_from_the_others(tmp_path):
+    study, times_s = tmp_path / "<b>study", np.arange(12, 320, 25)
+    study.mkdir()
+    for seed in range(1, 4):
+        write_beats(cuffed(wearer(seed, swing=25), times_s), study / f"s{seed}.csv")
+    noise = np.random.default_rng(0).normal(120, 4, 400)
+    write_beats(replace(wearer(swing=0), pressure_mmhg={"sbp": noise}), study / "<i>random.csv")
+    options = "--out", tmp_path / "out", "--prior-from-others", "--target", "sbp", "--jobs", 1
+    cohort = cli_json("cohort", study, *options)
+    random, *others = cohort["subjects"]
+    assert all(subject["parity_passed"] for subject in cohort["subjects"])
+    assert random["standing"]["sbp"]["verdict"] == "no better than holding"
+    assert random["scores"]["sbp"]["within_aami"] is None
+    assert cohort["pooled"]["sbp"]["pairs"] == 200 + 3 * 6
+    priors = {augpitn.Run(run).stored.origin.prior_sha256 for run in (tmp_path / "out").glob("*/")}
+    assert len(priors) == 4
+    for subject in others:
+        assert (
+            subject["scores"]["sbp"]["rmse_mmhg"] < subject["hold_scores"]["sbp"]["rmse_mmhg"] / 2
+        )
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "no better than holding" in page and "&lt;i&gt;random" in page and "<b>study" not in page
 
 
 def test_a_dask_cluster_on_loopback_does_the_work(study, tmp_path):
@@ -51,6 +78,9 @@ def test_a_dask_cluster_on_loopback_does_the_work(study, tmp_path):
     ) as cluster:
         cohort = augpitn.run_cohort(study, tmp_path / "out", dask=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 3
+        (study / "s3.csv").write_bytes((study / "s1.csv").read_bytes())
+        made = augpitn.make_prior(study, tmp_path / "a.prior", dask=cluster.scheduler_address)
+    assert made == augpitn.make_prior(study, tmp_path / "a.prior", jobs=1)
     assert [subject.error is None for subject in cohort.subjects] == [False, True, True]
     assert cohort.pooled["dbp"].subjects == 2
 

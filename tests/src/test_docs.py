@@ -78,9 +78,7 @@ def test_the_python_examples_run(example, folder):
     subprocess.run([sys.executable, "-c", example], cwd=folder, check=True)
 
 
-@pytest.mark.parametrize(
-    "example", [b for page in PAGES for b in blocks(page, "c")], ids=["library", "link"]
-)
+@pytest.mark.parametrize("example", [b for page in PAGES for b in blocks(page, "c")])
 def test_the_c_examples_compile(example, raw_run):
     command = [
         program("gcc"),

@@ -8,7 +8,7 @@ import augpitn
 from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.compiler.runtimes import run_tflite_micro
 from augpitn.export.folder import open_export
-from augpitn.frontend.context import model_inputs
+from augpitn.frontend.estimator import estimate
 
 from programs import needs_tflite_micro
 
@@ -40,7 +40,7 @@ def test_simulator_reference_and_tflite_micro_agree_and_stay_close_to_float(demo
         assert validation.beats == len(pd.read_csv(path))
 
     pipeline = open_export(run.stored).pipeline
-    fine, _ = model_inputs(augpitn.Source(path).read().beats, pipeline.model.context)
+    fine = estimate(augpitn.Source(path).read().beats, pipeline.model).inputs
     for inputs in (pipeline.quantize_inputs(fine)[0], probing_inputs(pipeline.network, 500)):
         expected = trace(pipeline.network, inputs)[pipeline.network.outputs[0]]
         np.testing.assert_array_equal(run_tflite_micro(pipeline.tflite, inputs), expected)
@@ -66,3 +66,6 @@ def test_a_raw_record_goes_through_the_whole_chain_exactly(data, tmp_path, name)
             validation = run.validate(path, device=device)
             assert validation.passed, validation.checks
             assert validation.beats > 300
+    if name == "v720s.hea":
+        other = run.predict(data / "waveforms/v154s.hea")
+        assert len(other) > 500 and (other["flags"] == "").sum() < 10

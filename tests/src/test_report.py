@@ -31,6 +31,9 @@ def test_the_report_has_every_stage_and_needs_no_other_file(raw_run, raw_file, c
         "emulated in Unicorn",
         "microbit-v1 has",
         "ridge",
+        "holding the calibration",
+        "90% interval",
+        "effective β 50",
         "seed 0",
         "torch",
     ):
@@ -58,3 +61,16 @@ def test_names_stay_text_and_missing_stages_are_named(raw_run, tmp_path):
 
 def test_a_beat_table_has_a_signal_to_draw_too(table_run, tmp_path):
     assert len(Page(table_run.report(tmp_path / "page.html")).links) == 2
+
+
+def test_the_report_shows_the_last_attempt_and_whether_it_is_current(
+    table_run, table_file, copy_of
+):
+    run = copy_of(table_run)
+    passed = run.validate(table_file, sim="sim-m4")
+    assert f"{passed.date:%Y-%m-%d}" in (text := Page(run.report()).text) and "Passed" in text
+    run.export("int16x8")
+    assert "earlier export" in (text := Page(run.report()).text) and "Passed" not in text
+    failed = run.validate(table_file, port=str(run.folder / "no such port"))
+    assert failed.error in (text := Page(run.report()).text)
+    assert "Failed" in text and "Passed" not in text and "intact" not in text

@@ -23,8 +23,8 @@ def outputs(beats, recipe):
 @pytest.mark.parametrize("name", get_args(ModelName))
 def test_every_model_learns_and_folds_into_an_equal_graph(beats, name):
     fitted = fit(keep_labels(beats, np.arange(0, 180, 4)), Recipe(name), effort=0.1)
-    rows = input_rows(beats, fitted.model.context)
-    assert fitted.model.graph(rows) == pytest.approx(fitted.outputs(rows), abs=1e-5)
+    rows = input_rows(beats, fitted.model.context, fitted.model.tuning)
+    assert fitted.model.graph(rows)[:, :2] == pytest.approx(fitted.outputs(rows), abs=1e-5)
     assert rmse(fitted.pressure_mmhg(beats), label_matrix(beats)) < 3
 
 
@@ -71,5 +71,5 @@ def test_deeponet_sums_products_of_branch_and_trunk(beats):
 def test_no_pair_spans_two_trials_or_a_poor_beat(beats):
     some = beats[56:64]
     some = replace(some, flags=np.array([0, 0, 0, 0, 0, Flag.MOTION, 0, 0]))
-    examples = Examples.of(some, context.fit(beats), standardised(beats))
+    examples = Examples.of(some, context.fit(beats), {}, standardised(beats))
     assert (len(examples), examples.pairs.tolist()) == (7, [0, 1, 2, 5])

@@ -7,12 +7,16 @@ import torch
 from augpitn.core.errors import InputError
 from augpitn.core.flags import Flag
 from augpitn.core.recipe import Recipe
+from augpitn.core.student import untrained_student
+from augpitn.frontend.estimator import estimate
+from augpitn.scoring.accuracy import Accuracy
 from augpitn.scoring.metrics import rmse
-from augpitn.train import train
-from augpitn.train.cross_validation import assign_folds, without
 from augpitn.train.examples import input_rows
 from augpitn.train.label_selection import keep_labels
 from augpitn.train.loop import Schedule
+from augpitn.train.procedure import train
+
+from wearers import cuffed, wearer
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +41,11 @@ def test_training_beats_the_mean_and_leaves_golden_rows_that_the_graph_repeats(b
     errors = {name: rmse(p, held.reference_mmhg) for name, p in held.predicted_mmhg.items()}
     assert max(errors["model"], errors["ridge"]) < errors["mean"] / 2
     assert [target.name for target in model.targets] == ["sbp", "dbp"]
-    assert np.array_equal(trained.golden_inputs, input_rows(beats, model.context))
-    assert model.graph(trained.golden_inputs) == pytest.approx(trained.golden_outputs, abs=1e-5)
-    assert dict(steps) == {"Training": 1, "Cross-validating": 1}
+    assert np.array_equal(trained.golden_inputs, input_rows(beats, model.context, model.tuning))
+    assert model.graph(trained.golden_inputs)[:, :2] == pytest.approx(
+        trained.golden_outputs, abs=1e-5
+    )
+    assert dict(steps) == {"Training": 1, "Scoring": 1}
 
 
 def test_a_seed_fixes_every_bit_and_the_callers_state_is_untouched(beats):
@@ -51,19 +57,6 @@ def test_a_seed_fixes_every_bit_and_the_callers_state_is_untouched(beats):
     assert weights(train(beats, Recipe(seed=1))) == first != weights(train(beats, Recipe(seed=2)))
 
 
-@pytest.mark.parametrize("labels", ["all", "one-per-mmhg"])
-def test_scrambling_a_folds_labels_leaves_its_predictions_unchanged(beats, labels):
-    sbp, fold = beats.pressure_mmhg["sbp"], beats.trial == 1
-    scrambled = np.where(fold, np.random.default_rng(0).uniform(50, 250, len(sbp)), sbp)
-    honest, spoiled = (
-        train(with_sbp(beats, y), Recipe(labels=labels)).held_out.predicted_mmhg
-        for y in (sbp, scrambled)
-    )
-    for name in honest:
-        assert np.array_equal(honest[name][fold], spoiled[name][fold])
-        assert not np.allclose(honest[name][~fold], spoiled[name][~fold])
-
-
 def test_poor_beats_shape_nothing_and_are_not_scored(beats):
     poor = np.arange(len(beats)) % 9 == 4
     flagged = replace(beats, flags=poor * int(Flag.MOTION))
@@ -71,16 +64,33 @@ def test_poor_beats_shape_nothing_and_are_not_scored(beats):
     spoiled = replace(spoiled, values=beats.values * np.where(poor, 50, 1)[:, None])
     first, second = (train(each, Recipe(targets=("sbp",))) for each in (flagged, spoiled))
     assert weights(first) == weights(second)
-    assert np.array_equal(np.isnan(second.held_out.reference_mmhg[:, 0]), poor)
+    assert np.array_equal(
+        second.held_out.reference_mmhg[:, 0], beats.pressure_mmhg["sbp"][~poor][80:]
+    )
 
 
 @pytest.mark.parametrize("name", ["default", "pitn-full"])
 def test_targets_may_have_a_few_labels_each_at_different_times(beats, name):
     sbp = keep_labels(beats, np.arange(0, 50, 10)).pressure_mmhg["sbp"]
     dbp = keep_labels(beats, np.arange(130, 180, 10)).pressure_mmhg["dbp"]
-    held = train(replace(beats, pressure_mmhg={"sbp": sbp, "dbp": dbp}), Recipe(name)).held_out
-    assert "blocks of time" in held.method
-    assert all(np.isfinite(predicted).all() for predicted in held.predicted_mmhg.values())
+    trained = train(replace(beats, pressure_mmhg={"sbp": sbp, "dbp": dbp}), Recipe(name))
+    assert np.isfinite(estimate(beats, trained.model).mmhg()).all()
+    # Neither has labels on both sides of the cut, so neither can be scored.
+    assert not Accuracy.of(trained.held_out, trained.model.names).scores
+
+
+def test_whole_readings_are_scored_after_those_that_are_fitted():
+    held = train(
+        cuffed(wearer(), [50, 100, 150, 200, 250], [120, 170, 100, 130, 140]), Recipe()
+    ).held_out
+    assert held.reference_mmhg.tolist() == [[130], [140]]
+    assert held.predicted_mmhg["mean"].tolist() == [[130], [130]]
+    assert held.time_s == pytest.approx([200, 250], abs=0.5)
+
+
+def test_the_default_network_has_one_shape_whatever_the_beats_and_targets(beats):
+    graphs = [train(each, Recipe(targets=("dbp",))).model.graph for each in (beats, wearer())]
+    assert graphs[0].shapes == graphs[1].shapes == untrained_student().shapes
 
 
 def test_beats_with_no_neighbours_and_a_constant_feature_still_train(beats):
@@ -88,16 +98,6 @@ def test_beats_with_no_neighbours_and_a_constant_feature_still_train(beats):
     values[:, 1] = 0
     held = train(replace(beats, trial=np.arange(len(beats)), values=values), Recipe()).held_out
     assert rmse(held.predicted_mmhg["model"], held.reference_mmhg) < 4
-
-
-def test_folds_are_whole_trials_or_else_even_blocks_of_time(beats):
-    assert np.array_equal(assign_folds(beats)[0], beats.trial)
-    assert np.array_equal(assign_folds(beats[:60])[0], np.arange(60) // 12)
-
-
-def test_a_held_out_block_ends_the_trial_around_it(beats):
-    rest = without(beats[:6], np.array([0, 0, 1, 1, 0, 0], bool))
-    assert rest.starts_trial.tolist() == [True, False, True, False]
 
 
 @pytest.mark.parametrize(

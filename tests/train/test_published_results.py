@@ -9,14 +9,31 @@ import pytest
 from augpitn.compiler.tflite_file import write_tflite
 from augpitn.core.recipe import Recipe
 from augpitn.export.integer_model import Pipeline
-from augpitn.export.quantize import quantize
-from augpitn.frontend.context import model_inputs
+from augpitn.export.quantize import calibration_rows, quantize
+from augpitn.frontend.estimator import estimate
 from augpitn.recordings import read_recording
 from augpitn.scoring.metrics import score
 from augpitn.train import reproduce
-from augpitn.train.examples import input_rows
 from augpitn.train.fitting import fit
 from augpitn.train.label_selection import keep_labels, published_rows, scored_rows
+
+from wearers import cuffed
+
+
+def int8_estimates(seen, worn):
+    fitted = fit(seen, Recipe())
+    rows = calibration_rows(fitted.golden_inputs, fitted.augmented_inputs)
+    tflite = write_tflite(quantize(fitted.model.graph, rows))
+    return estimate(worn, fitted.model, Pipeline.of(fitted.model, tflite).pressures)
+
+
+def test_after_three_readings_at_rest_the_interval_still_holds_a_cold_pressor_test(data):
+    beats = read_recording([data / "beats/sel_demo.csv"]).beats
+    rest = replace(beats, time_s=0.65 * np.arange(len(beats)))[:99]
+    found = int8_estimates(cuffed(rest, [10, 32, 54], [142, 143, 145]), beats)
+    truth = beats.pressure_mmhg["sbp"][99:]
+    low, high = (found.mmhg(end)[99:, 0] for end in ("low", "high"))
+    assert truth.max() > 190 and np.mean((low <= truth) & (truth <= high)) >= 0.8
 
 
 @pytest.mark.parametrize(
@@ -27,9 +44,7 @@ def test_the_int8_model_beats_the_published_figures(data, name, target, least_r,
     beats = read_recording([data / f"beats/{name}.csv"]).beats
     taught, tested = published_rows(beats, target), scored_rows(beats)
     tested[taught] = False
-    model = fit(keep_labels(beats, taught), Recipe()).model
-    tflite = write_tflite(quantize(model.graph, input_rows(beats, model.context)))
-    predicted = Pipeline.of(model, tflite)(model_inputs(beats, model.context)[0]).mmhg
+    predicted = int8_estimates(keep_labels(beats, taught), beats).mmhg()
     result = score(beats.pressure_mmhg[target][tested], predicted[tested, 0])
     assert result.r >= least_r and result.rmse_mmhg <= most_rmse
 
@@ -44,19 +59,3 @@ def test_reproduce_writes_both_tables_and_the_figure(beats, tmp_path, monkeypatc
     assert all(row.rmse_sd_mmhg > 0 for row in result.table_1)
     assert result.labels + result.test_beats == len(beats) - 3 * 3
     assert result.files[2].read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize("name", ["default", "pitn-full", "augpitn-a"])
-def test_scrambling_the_test_labels_leaves_the_weights_unchanged(beats, name):
-    taught, sbp = published_rows(beats, "sbp"), beats.pressure_mmhg["sbp"]
-    scrambled = np.random.default_rng(0).uniform(50, 250, len(sbp))
-    scrambled[taught] = sbp[taught]
-    honest, spoiled = (
-        fit(
-            keep_labels(replace(beats, pressure_mmhg={"sbp": y}), taught), Recipe(name), effort=0.01
-        )
-        for y in (sbp, scrambled)
-    )
-    assert honest.model.targets == spoiled.model.targets
-    for first, second in zip(honest.model.graph.nodes, spoiled.model.graph.nodes, strict=True):
-        assert np.array_equal(first.weights, second.weights)

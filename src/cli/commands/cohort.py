@@ -3,27 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import augpitn
 from augpitn.cli import options
 from augpitn.cli.output import fail, print_json, progress_bar
 from augpitn.core.errors import CheckError
 from augpitn.core.recipe import Recipe
+from augpitn.runs.layout import REPORT
 
 
 def cohort(
-    folder: Annotated[Path, Argument(help="Holds a file or a folder for each subject.")],
+    folder: options.Study,
     out: Annotated[
         Path, Option(metavar="DIR", help="Gets a run for each subject. A rerun resumes.")
     ],
     sim: Annotated[str, Option(metavar="BOARD", help="The emulator to validate in.")] = "sim-m4",
-    jobs: Annotated[
-        int | None, Option(min=1, metavar="N", help="Processes. By default, one per core.")
-    ] = None,
-    dask: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler instead.")
-    ] = None,
+    prior: options.Prior = None,
+    prior_from_others: Annotated[
+        bool, Option("--prior-from-others", help="Give each subject a prior from the rest.")
+    ] = False,
+    jobs: options.Jobs = None,
+    dask: options.Dask = None,
     targets: options.Targets = None,
     model: options.Model = "default",
     labels: options.LabelRule = "all",
@@ -42,6 +43,8 @@ def cohort(
             folder,
             out,
             recipe,
+            prior=prior,
+            prior_from_others=prior_from_others,
             precision=precision,
             sim=sim,
             signal=signal,
@@ -54,6 +57,7 @@ def cohort(
         print_json(summary)
     else:
         print_cohort(summary)
+        print(f"The report: {out / REPORT}")
     if failed := [subject.name for subject in summary.subjects if subject.error]:
         fail(
             CheckError(

@@ -15,6 +15,7 @@ from augpitn.core.targets import TARGETS
 def train(
     recording: options.Recording,
     out: Annotated[Path, Option(metavar="RUN", help="The run folder to make or replace.")],
+    prior: options.Prior = None,
     targets: options.Targets = None,
     model: options.Model = "default",
     labels: options.LabelRule = "all",
@@ -46,15 +47,18 @@ def train(
         [p for p in recording if p not in more], signal, rate, reference, units_per_count
     )
     with progress_bar() as progress:
-        run = augpitn.Run.train(source, out, recipe, progress)
+        run = augpitn.Run.train(source, out, recipe, progress, prior=prior)
     origin, accuracy = run.stored.origin, run.accuracy
     for text in origin.notes:
         note(text)
     if json:
         print_json({"run": out, **dict(origin), **dict(accuracy), "warnings": accuracy.warnings})
     else:
+        print(origin.summary)
         print(
             f"Trained on {origin.beats - origin.flagged_beats:,} of {origin.beats:,} beats, "
             f"into {out}."
         )
+        for target, calibration in origin.calibration.items():
+            print(f"{target.upper()} rests on {calibration}.")
         print_accuracy(accuracy)
