@@ -2,8 +2,6 @@
 
 from enum import IntEnum
 
-from augpitn.toolchain.c_source import constants_header
-
 IDENTITY = 0x42
 FIFO_DEPTH = 256
 SAMPLE_BITS = 20
@@ -111,4 +109,7 @@ def registers_header() -> dict[str, str]:
         "highest_rate_hz": HIGHEST_RATE_HZ,
     }
     named = {f"max30009_{name}": int(value) for name, value in constants.items()}
+    # Imported here, since listing the boards reads this module and must start quickly.
+    from augpitn.toolchain.c_source import constants_header
+
     return constants_header("augpitn_max30009_registers", **named)
