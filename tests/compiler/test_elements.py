@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from running_networks import assert_exact_on
 
 from augpitn.boards.description import find_board
 from augpitn.compiler.families import DSP
@@ -16,6 +15,7 @@ from augpitn.device_sim.network_cost import EmulatedNetwork
 
 from programs import needs_tflite_micro
 from random_networks import Builder
+from running_networks import assert_exact_on
 
 INT8 = np.dtype("int8")
 OUTPUTS = {"LOGISTIC": (1 / 256, -128), "TANH": (1 / 128, 0), "SOFTMAX": (1 / 256, -128)}

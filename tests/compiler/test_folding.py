@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running_networks import assert_exact_on
 
 from augpitn.compiler.folding import fold_channels
 from augpitn.compiler.interpreter import output_bytes, probing_inputs
@@ -12,6 +11,7 @@ from augpitn.compiler.lowering import lower
 from augpitn.compiler.operators import SAME, VALID
 
 from random_networks import Builder
+from running_networks import assert_exact_on
 
 BETWEEN = (
     "DEPTHWISE_CONV_2D",

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from running_networks import assert_exact_on
 
 from augpitn.boards import build
 from augpitn.compiler import tiling
@@ -17,6 +16,7 @@ from augpitn.compiler.tflite_file import write_tflite
 
 from programs import needs_tflite_micro, program
 from random_networks import KINDS, Builder, networks
+from running_networks import assert_exact_on
 
 BOARDS = ["sim-m4", "sim-m0", "sim-rv32", "mps3-an547"]
 

@@ -5,7 +5,6 @@ import subprocess
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from running_networks import MAINS, assert_exact_on
 
 from augpitn.compiler import steps
 from augpitn.compiler.families import DSP
@@ -19,6 +18,7 @@ from augpitn.toolchain.c_source import read_sources
 
 from programs import sanitized
 from random_networks import LOADABLE_KINDS, Builder, networks
+from running_networks import MAINS, assert_exact_on
 
 
 def person(seed, bits=8, width=7):
