@@ -72,7 +72,8 @@ class Program:
         return sorted({call.header for step in self.steps for call in step.calls})
 
     def _add_step(self, i: int, layer: Layer) -> None:
-        calls, arguments, members = [], [], len(self.members)
+        calls: list[Call] = []
+        arguments, members = [], len(self.members)
         for call in calls_for(layer, self.tilings.get(i), self.loadable):
             places = []
             for tensor in call.inputs:
