@@ -200,3 +200,12 @@ def test_flashing_one_model_and_then_another_into_qemu(
         assert second.validate(table_file, port=port).passed
         with pytest.raises(DeviceError, match="holds another model"), first.connect(port=port):
             pass
+
+
+@needs_gdb
+def test_new_firmware_forgets_the_wearer_who_was_loaded(raw_run):
+    with blank_board("microbit-v1") as (port, address):
+        for _ in range(2):
+            flashed = Firmware.of().flash("microbit-v1", Programmer(gdb=address), port)
+            assert (flashed.verified, flashed.identity) == (True, None)
+            assert raw_run.load(port).replaced is None

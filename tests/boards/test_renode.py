@@ -1,8 +1,9 @@
 """The nRF52840 DK's image, as it would be flashed, on Renode's model of that chip."""
 
-from renode import renode
-
 from augpitn.boards.description import find_board
+from augpitn.firmware import Firmware
+
+from renode import renode
 
 DK = find_board("nrf52840-dk")
 # The firmware uses the UART without its DMA. Renode has no flash controller, and its flash takes
@@ -29,13 +30,16 @@ elif request.Offset == ERASEPAGE and config == ERASE_ENABLED:
 """
 
 
-def test_a_loaded_model_computes_what_the_host_does(raw_run, raw_file, copy_of, tmp_path):
+def test_a_loaded_model_survives_a_reset_and_computes_what_the_host_does(
+    raw_run, table_run, raw_file, copy_of, tmp_path
+):
     short = tmp_path / "short.csv"
     short.write_text("".join(raw_file.read_text().splitlines(keepends=True)[: 15 * 125]))
-    run, image = copy_of(raw_run), raw_run.firmware().image(DK)
+    run, image = copy_of(raw_run), Firmware.of().image(DK)
     with renode(image, tmp_path, "nrf52840", "uart0", ADDITIONS) as board:
-        run.load(board.port)
-        run.load(board.port)
+        first = table_run.load(board.port)
+        assert first.replaced is None
+        assert run.load(board.port).replaced == first.identity
         board.do(f"machine Pause; sysbus ZeroRange {DK.chip.ram_origin} {DK.chip.ram_bytes}")
         board.do("machine Reset; start")
         validation = run.validate(short, port=board.port)

@@ -6,12 +6,12 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
-from debug_port import RAM, DebugPort
 from pyocd.core.exceptions import TransferError
 from pyocd.core.session import Session
 from pyocd.gdbserver.gdbserver import GDBServer
 from pyocd.probe.debug_probe import DebugProbe
 
+from debug_port import RAM, DebugPort
 from programs import program
 
 

@@ -12,12 +12,30 @@ SCRIPT = """\
 mach create
 machine LoadPlatformDescription @platform.repl
 emulation CreateUartPtyTerminal "port" "{folder}/port"
-connector Connect sysbus.{uart} port
+include @cable.py
 sysbus LoadHEX @firmware.hex
 macro reset "sysbus.cpu VectorTableOffset {origin}"
 runMacro $reset
 logLevel 3
 start
+"""
+# Renode's own connector hands the UART a whole burst in no time, which overflows a buffer that is
+# ample at any baud rate. This one delivers bytes at 115200 baud, on the chip's clock.
+CABLE = """\
+from collections import deque
+
+externals = emulationManager.CurrentEmulation.ExternalsManager.Externals
+(port,) = [external for external in externals if hasattr(external, "WriteChar")]
+uart, waiting = monitor.Machine["sysbus.{uart}"], deque()
+
+def deliver():
+    if waiting:
+        uart.WriteChar(waiting.popleft())
+
+line = monitor.Machine.ObtainManagedThread(deliver, 115200 // 10)
+port.CharReceived += lambda byte: waiting.append(byte)
+uart.CharReceived += port.WriteChar
+line.Start()
 """
 
 
@@ -51,7 +69,8 @@ def renode(image, folder, chip, uart, additions=""):
     assert "://" not in platform
     (folder / "platform.repl").write_text(f"{platform}\n{additions}")
     (folder / "firmware.hex").write_bytes(image.files()["hex"])
-    script = SCRIPT.format(folder=folder, uart=uart, origin=hex(image.chip.flash_origin))
+    script = SCRIPT.format(folder=folder, origin=hex(image.chip.flash_origin))
+    (folder / "cable.py").write_text(CABLE.format(uart=uart))
     (folder / "board.resc").write_text(script)
     environment = {"CONDA_PREFIX": prefix, "DOTNET_ROOT": prefix / "lib/dotnet", "TMPDIR": folder}
     with subprocess.Popen(
