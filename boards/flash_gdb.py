@@ -31,7 +31,7 @@ def flash_with_gdb(image: Image, address: str) -> None:
         raise ToolchainError(f"--gdb needs a GDB for Arm, and none was found: {HOW_TO_INSTALL}")
     # GDB is given no program to debug, or it would read that file in place of a chip that is gone.
     dumps = [f"dump binary memory {at:x}.bin {at} {at + len(data)}" for at, data in image.spans]
-    # pyOCD and J-Link answer from a cache of what was written until the chip has been reset.
+    # pyOCD answers from a cache of what was written until the chip has been reset.
     commands = [connect, _RESET_AND_HALT, load, _RESET_AND_HALT, *dumps, *_RESET_AND_RUN, "detach"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "firmware.hex").write_bytes(image.files()["hex"])
