@@ -80,7 +80,10 @@ _EXPLANATIONS = {
     Status.UNSAFE: "it holds values that are not safe to run: export again",
     Status.MISALIGNED: "its address is no multiple of four",
     Status.TOO_BIG: "it is too big for a slot: put it on the board with `augpitn flash RUN`",
-    Status.FLASH_FAILED: "the board's flash could not be written: check its power, and try again",
+    Status.FLASH_FAILED: (
+        "its flash could not be written: check the board's power. QEMU's STM32 has no flash "
+        "controller, so there use `augpitn sim RUN`"
+    ),
     Status.SOMEONE_ELSES: "it was saved for another model",
 }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from augpitn.core.arrays import Floats, Ints
 from augpitn.core.beats import FEATURE_COUNT, Beats
+from augpitn.core.checks import Check
 from augpitn.core.cuff import CuffReadings
 from augpitn.core.flags import POOR_QUALITY, flag_names
 from augpitn.core.sensor import Sensor
@@ -14,12 +15,12 @@ from augpitn.export.link_constants import Report
 from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.expected import Expected, expect
 from augpitn.firmware_bridge.streaming import Stream
-from augpitn.firmware_bridge.validation import Check
 from augpitn.frontend.detector import detect, resolution, sensor_gain, setting
+from augpitn.frontend.estimator_layout import AFTER_STEP, BEFORE_STEP
 from augpitn.recordings import Recording
 
 _BEAT_S = 0.8
-_STEADY_BEATS, _STEPPED_BEATS, _WILD_BEATS = 22, 12, 16
+_STEADY_BEATS, _STEPPED_BEATS, _WILD_BEATS = BEFORE_STEP + 8, AFTER_STEP + 4, 16
 _CUFF_MMHG = 131.0, 79.0, np.nan
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.compiler.layers import Network
 from augpitn.core.arrays import Ints
+from augpitn.core.checks import Check
 from augpitn.core.progress import Progress, quiet
 from augpitn.export.link_constants import Message
 from augpitn.firmware_bridge.connection import Connection
 from augpitn.firmware_bridge.protocol import WORD, message, words
 from augpitn.firmware_bridge.session import PATIENCE_S
-from augpitn.firmware_bridge.validation import Check
 from augpitn.firmware_bridge.wire import Wire
 
 PROBES = 16

@@ -3,12 +3,12 @@
 from contextlib import AbstractContextManager
 
 from augpitn.compiler.c_library import CompiledModel
+from augpitn.core.checks import Check
 from augpitn.core.errors import DeviceError
 from augpitn.core.progress import Progress, quiet
 from augpitn.core.schema import Schema
 from augpitn.firmware_bridge.network_device import PROBES, NetworkDevice
 from augpitn.firmware_bridge.session import Greeting
-from augpitn.firmware_bridge.validation import Check
 
 
 class NetworkValidation(Schema):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from augpitn.core.arrays import Floats, Ints
+from augpitn.core.checks import Check
 from augpitn.core.cuff import CuffReadings
 from augpitn.core.errors import DeviceError
 from augpitn.core.flags import POOR_QUALITY, Flag, flag_names
@@ -17,9 +18,10 @@ from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.expected import expect
 from augpitn.firmware_bridge.flag_probe import check_flags
 from augpitn.firmware_bridge.streaming import Stream
-from augpitn.firmware_bridge.validation import Check, Gate, Validation
+from augpitn.firmware_bridge.validation import Gate, Validation
 from augpitn.recordings import Recording
 from augpitn.scoring.metrics import Score, score
+from augpitn.scoring.observations import observation_numbers, per_observation
 
 FEWEST_CLEAN_BEATS = 8
 
@@ -140,13 +142,15 @@ def _rms(values: Floats) -> float:
 
 def _accuracy(clean: pd.DataFrame, names: list[str], recording: Recording) -> dict[str, Score]:
     """The beats that one cuff reading labels are one observation."""
-    beat, reading = clean.index.to_numpy(), recording.beats.reading
-    number = beat if reading is None else np.where(reading[beat] < 0, beat, -1 - reading[beat])
-    pairs = {
-        name: clean[[f"{name}_reference", f"{name}_device"]].groupby(number).mean().dropna()
-        for name in names
-    }
-    return {name: score(*pair.to_numpy().T) for name, pair in pairs.items() if len(pair)}
+    beats = recording.beats[clean.index.to_numpy()]
+    if not beats.pressure_mmhg:
+        return {}
+    numbers, scores = observation_numbers(beats), {}
+    for name in names:
+        pairs = per_observation(numbers, clean[[f"{name}_reference", f"{name}_device"]].to_numpy())
+        if np.isfinite(pairs).all(axis=1).any():
+            scores[name] = score(*pairs.T)
+    return scores
 
 
 def _table(stream: Stream, export: Export, recording: Recording) -> pd.DataFrame:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from xml.etree import ElementTree
 
 from pydantic import Field
 
+from augpitn.core.checks import Check, unfinished
 from augpitn.core.defaults import PARITY_MAX_MMHG, PARITY_RMSE_MMHG
 from augpitn.core.schema import Schema
 from augpitn.scoring.metrics import Score
@@ -18,12 +18,6 @@ class Gate:
 
     rmse_mmhg: float = PARITY_RMSE_MMHG
     max_mmhg: float = PARITY_MAX_MMHG
-
-
-class Check(Schema):
-    name: str
-    passed: bool
-    detail: str
 
 
 class Validation(Schema):
@@ -62,37 +56,9 @@ class Validation(Schema):
             identity=identity,
             recording=recording,
             date=datetime.now(UTC).replace(microsecond=0),
-            checks=(unfinished(),),
+            checks=(unfinished("validate"),),
         )
 
     def ended(self, checks: Sequence[Check], **findings: object) -> "Validation":
         verdict = {"passed": all(check.passed for check in checks), "checks": tuple(checks)}
         return Validation.model_validate({**dict(self), **findings, **verdict})
-
-
-def unfinished(cause: object = "it was interrupted before it could finish") -> Check:
-    return Check(name="validate", passed=False, detail=str(cause))
-
-
-def junit_xml(checks: Sequence[Check]) -> bytes:
-    """One test case for each check."""
-    failures = sum(not check.passed for check in checks)
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        root,
-        "testsuite",
-        name="augpitn validate",
-        tests=str(len(checks)),
-        failures=str(failures),
-        errors="0",
-    )
-    for check in checks:
-        case = ElementTree.SubElement(suite, "testcase", classname="augpitn", name=check.name)
-        # XML has no way to write most control characters, which a file name may hold.
-        detail = "".join(c if c.isprintable() else "?" for c in check.detail)
-        if check.passed:
-            ElementTree.SubElement(case, "system-out").text = detail
-        else:
-            ElementTree.SubElement(case, "failure", message=detail)
-    ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))

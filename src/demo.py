@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from augpitn.accuracy import Accuracy
 from augpitn.bench import RunCost
 from augpitn.core.errors import InputError
 from augpitn.core.files import replacing, write_file
@@ -22,6 +21,7 @@ from augpitn.recordings import synthetic
 from augpitn.run import Run
 from augpitn.runs.layout import MANIFEST
 from augpitn.runs.store import require_writable
+from augpitn.scoring.accuracy import Accuracy
 from augpitn.source import Source
 
 _BOARD = "sim-m4"

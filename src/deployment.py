@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from augpitn.boards.build import Toolchain
 from augpitn.boards.description import find_board
 from augpitn.boards.flash import Programmer
+from augpitn.core.checks import unfinished
 from augpitn.core.defaults import DEFAULT_BAUD, DEFAULT_NAME
 from augpitn.core.errors import AugpitnError, DeviceError, require_choice
 from augpitn.core.progress import Progress, quiet
@@ -24,7 +25,7 @@ from augpitn.firmware_bridge.attempts import save_attempt
 from augpitn.firmware_bridge.device import Device
 from augpitn.firmware_bridge.loading import Loaded
 from augpitn.firmware_bridge.parity import check_parity
-from augpitn.firmware_bridge.validation import Gate, Validation, unfinished
+from augpitn.firmware_bridge.validation import Gate, Validation
 from augpitn.firmware_bridge.wire import Trace
 from augpitn.run_loader import load_run
 from augpitn.runs.store import open_run
@@ -141,7 +142,9 @@ class Deployment:
                 connection, begun, export, streamed, typical, gate, readings, progress
             )
         except AugpitnError as error:
-            save_attempt(self.stored, begun.ended([unfinished(error)], error=str(error)))
+            save_attempt(
+                self.stored, begun.ended([unfinished("validate", error)], error=str(error))
+            )
             raise
         save_attempt(self.stored, validation, table)
         return validation

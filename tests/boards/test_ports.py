@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ports import Call, Ports, build_ports, ports_image
 
 from augpitn.boards.build import GCC
 from augpitn.boards.description import find_board
@@ -21,6 +20,7 @@ from augpitn.device_sim.qemu import PROGRAM, QemuBoard
 from augpitn.device_sim.virtual_board import VirtualBoard
 from augpitn.frontend.sensors.port import SensorStatus
 
+from ports import Call, Ports, build_ports, ports_image
 from programs import program
 
 

@@ -4,10 +4,11 @@ import time
 from contextlib import contextmanager
 
 import serial
-from ports import Call, Ports, ports_image
-from renode import renode
 
 from augpitn.frontend.sensors.port import SensorStatus
+
+from ports import Call, Ports, ports_image
+from renode import renode
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from ports import Call, Ports, ports_image
 
 from augpitn import Faults
 from augpitn.boards.build import link
@@ -18,6 +17,7 @@ from augpitn.device_sim.timing import Cost
 from augpitn.device_sim.virtual_board import VirtualBoard
 
 from commands import AUGPITN, cli_json
+from ports import Call, Ports, ports_image
 from programs import program
 
 

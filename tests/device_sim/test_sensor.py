@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
-from ports import Call, Ports, build_ports, ports_image
 
 from augpitn.boards.description import find_board
 from augpitn.core.errors import InputError
@@ -18,6 +17,8 @@ from augpitn.device_sim.simulator import Simulator
 from augpitn.device_sim.virtual_board import VirtualBoard
 from augpitn.frontend.sensors.max30009 import Register
 from augpitn.frontend.sensors.port import SensorStatus
+
+from ports import Call, Ports, build_ports, ports_image
 
 COUNTS = np.random.default_rng(0).integers(-(2**19), 2**19, 3000)
 COUNTS[:4] = -(2**19), 2**19 - 1, -1, 0

@@ -125,7 +125,9 @@ def test_the_onnx_file_takes_channels_first_images_in_any_batch(table_run):
     tensors = trained.model.graph.split(trained.golden_inputs[:5].astype(np.float32))
     tensors["waveform"] = tensors["waveform"].transpose(0, 3, 1, 2)
     session = onnxruntime.InferenceSession(table_run.folder / "export/model.onnx")
-    np.testing.assert_allclose(session.run(None, tensors)[0][:, :1], trained.golden_outputs[:5, :1], atol=1e-4)
+    np.testing.assert_allclose(
+        session.run(None, tensors)[0][:, :1], trained.golden_outputs[:5, :1], atol=1e-4
+    )
 
 
 def test_exporting_again_gives_the_same_bytes(table_run, copy_of):

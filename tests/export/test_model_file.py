@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from host_model import Call, HostModel, nobody
 
 import augpitn
 from augpitn.export.folder import open_export
@@ -16,6 +15,8 @@ from augpitn.export.model_file import VERSION, Field, ModelFile, Status
 from augpitn.firmware_bridge.protocol import words
 from augpitn.frontend.context import to_counts
 from augpitn.frontend.estimator_layout import Cuff
+
+from host_model import Call, HostModel, nobody
 
 STORED = Path(__file__).with_name("stored_version_1")
 CUFF = [140_000, 90_000, 0]

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from host_model import Call, nobody
 
 import augpitn
 from augpitn.export.device_constants import AGE_NEVER, AGE_UNKNOWN, Showing
 from augpitn.export.folder import open_export
 from augpitn.frontend.estimator_layout import Cuff
+
+from host_model import Call, nobody
 
 READING, CALIBRATE = (Call.READING,), (Call.CALIBRATE, [140_000, 90_000, 0])
 

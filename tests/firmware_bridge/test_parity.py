@@ -10,11 +10,11 @@ from serial.tools.list_ports_common import ListPortInfo
 import augpitn
 from augpitn.boards.description import find_board
 from augpitn.boards.image import Image
+from augpitn.cli.junit import write_junit
 from augpitn.compiler.interpreter import probing_inputs, trace
 from augpitn.core.errors import DeviceError
 from augpitn.export.folder import open_export
 from augpitn.firmware_bridge import ports
-from augpitn.firmware_bridge.validation import junit_xml
 
 
 def tamper(run, file, old, new):
@@ -116,12 +116,13 @@ def test_a_mismatch_names_the_first_stage_that_differs(
     assert place in validation.first_difference
 
 
-def test_the_gate_on_float_can_fail_an_exact_device(table_run, table_file, copy_of):
+def test_the_gate_on_float_can_fail_an_exact_device(table_run, table_file, copy_of, tmp_path):
     validation = copy_of(table_run).validate(
         table_file, sim="sim-m4", gate=augpitn.Gate(rmse_mmhg=0.001)
     )
     assert (validation.passed, validation.mismatched_beats) == (False, 0)
-    suite = ElementTree.fromstring(junit_xml(validation.checks)).find("testsuite")
+    write_junit(tmp_path / "junit.xml", "validate", validation.checks)
+    suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
     assert [case.get("name") for case in suite if case.find("failure") is not None] == [
         "device against float"
     ]

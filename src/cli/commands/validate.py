@@ -1,7 +1,5 @@
 """`augpitn validate`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +9,7 @@ import augpitn
 from augpitn.cli import device_options, options
 from augpitn.cli.output import fail, note, print_json, progress_bar
 from augpitn.core.defaults import DEFAULT_BAUD, PARITY_MAX_MMHG, PARITY_RMSE_MMHG
-from augpitn.core.errors import AugpitnError, CheckError, DeviceError, InputError
+from augpitn.core.errors import CheckError, DeviceError, InputError
 
 
 def validate(
@@ -25,18 +23,14 @@ def validate(
     ] = None,
     port: options.Port = None,
     baud: device_options.Baud = DEFAULT_BAUD,
-    calibrate: Annotated[
-        Path | None, Option(metavar="CUFF.csv", help="Hand over each reading at its time.")
-    ] = None,
+    calibrate: options.Calibrate = None,
     max_rmse: Annotated[
         float, Option(min=0, metavar="MMHG", help="The gate on device against float.")
     ] = PARITY_RMSE_MMHG,
     max_error: Annotated[
         float, Option(min=0, metavar="MMHG", help="The same, for the worst beat.")
     ] = PARITY_MAX_MMHG,
-    junit: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the checks as JUnit XML.")
-    ] = None,
+    junit: options.Junit = None,
     trace: Annotated[bool, Option("--trace", help="Show the bytes on stderr.")] = False,
     signal: options.Signal = None,
     rate: options.Rate = None,
@@ -45,14 +39,14 @@ def validate(
 ) -> None:
     """Prove that a device gives exactly the host's results, for a run or for any .tflite."""
     from augpitn.any_model import validate_tflite
+    from augpitn.cli.junit import failing_in, write_junit
     from augpitn.cli.text.validation import print_network_validation, print_validation
-    from augpitn.core.files import write_file
-    from augpitn.firmware_bridge.validation import Validation, junit_xml
+    from augpitn.firmware_bridge.validation import Validation
 
     source = augpitn.Source(recording or [], signal, rate, reference)
     tracer = (lambda way, data: note(f"{way} {data.hex(' ')}")) if trace else None
     inputs = (model, *source.inputs, *filter(None, [calibrate]))
-    with _failing_in(junit, inputs), progress_bar() as progress:
+    with failing_in(junit, "validate", inputs), progress_bar() as progress:
         gate = augpitn.Gate(max_rmse, max_error)
         is_tflite = model.is_file() or (model.suffix == ".tflite" and not model.exists())
         if is_tflite and (source != augpitn.Source([]) or calibrate or gate != augpitn.Gate()):
@@ -71,8 +65,7 @@ def validate(
                 progress=progress,
             )
         )
-    if junit:
-        write_file(junit, junit_xml(validation.checks))
+    write_junit(junit, "validate", validation.checks)
     beats = validation.beats if isinstance(validation, Validation) else 0
     if json:
         print_json(validation)
@@ -86,21 +79,3 @@ def validate(
     for check in validation.checks:
         if not check.passed:
             fail(CheckError(f"{check.name}: {check.detail}"), json_printed=json)
-
-
-@contextmanager
-def _failing_in(junit: Path | None, inputs: Sequence[Path]) -> Iterator[None]:
-    """If the command ends early, CI reads why, and not the last one's pass."""
-    from augpitn.core.files import write_file
-    from augpitn.firmware_bridge.validation import junit_xml, unfinished
-    from augpitn.runs.layout import require_safe_output
-
-    if junit:
-        require_safe_output(junit, *inputs)
-        write_file(junit, junit_xml([unfinished()]))
-    try:
-        yield
-    except (AugpitnError, OSError) as error:
-        if junit:
-            write_file(junit, junit_xml([unfinished(error)]))
-        raise

@@ -6,7 +6,7 @@ from augpitn.export.folder import ExportSummary
 
 def print_export(summary: ExportSummary) -> None:
     print(
-        f"{summary.precision} against float, on {summary.checked_beats:,} inputs not used for "
+        f"{summary.precision} against float, on {summary.checked_beats:,} beats not used for "
         f"calibration ({summary.saturated_beats} flagged as saturated):\n"
     )
     print_table(

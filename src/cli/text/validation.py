@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from augpitn.cli.text.accuracy import print_scores
+from augpitn.core.checks import Check
 from augpitn.firmware_bridge.network_parity import NetworkValidation
-from augpitn.firmware_bridge.validation import Check, Validation
+from augpitn.firmware_bridge.validation import Validation
 
 
 def print_validation(validation: Validation) -> None:

@@ -1,3 +1,0 @@
-from augpitn.scoring.accuracy import Accuracy
-
-__all__ = ["Accuracy"]
