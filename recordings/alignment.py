@@ -31,11 +31,14 @@ class Pulses:
     """The beats that want labels."""
 
     beats: Beats
-    time_s: Floats
-    """On the clock that is to be matched."""
+    """Timed on the clock that is to be matched."""
     origin: pd.Timestamp | None = None
     """The date at which `time_s` is zero, if the recording has dates."""
     name: str = "the recording"
+
+    @property
+    def time_s(self) -> Floats:
+        return np.full(len(self.beats), np.nan) if self.beats.time_s is None else self.beats.time_s
 
     @property
     def is_on_one_clock(self) -> bool:
@@ -59,7 +62,9 @@ def on_clock(readings: Readings, pulses: Pulses, reach_s: float) -> Readings:
             is_sliver = 0 < np.ptp(time_s) < (last - first) * SLIVER
             if is_sliver and 60 * time_s.max() < 2 * last and readings.seconds_per_unit is None:
                 raise sliver_error(readings, pulses)
-            order = np.argsort(time_s, kind="stable")
+            # A row that is there twice, as where two exports are pasted together, counts once.
+            rows = pd.DataFrame({"time": time_s, **readings.pressure_mmhg}).drop_duplicates()
+            order = rows.sort_values("time", kind="stable").index.to_numpy()
             pressures = {target: p[order] for target, p in readings.pressure_mmhg.items()}
             return replace(readings, time=time_s[order], pressure_mmhg=pressures)
     covered = f"{options[0].min():.0f} to {options[0].max():.0f} s"

@@ -17,7 +17,7 @@ from augpitn.recordings.table import MAX_COLUMNS, Column, Table, are_alike, name
 # A bare `frequency` is left out: in bioimpedance it is the excitation's.
 _RATE_KEY = r"(?:fs|sr|srate|sfreq|sampl(?:e|ing)(?:rate|freq|frequency))(?:hz)?"
 _SETTINGS_KEY = r"meta(data)?|header|info|settings|config(uration)?|param(eter)?s|device"
-_NAMELESS_KEY = r"data|values?|samples|signal"
+_NAMELESS_KEY = r"data|values?|samples|signal|v|y"
 # An array this many times shorter than the longest holds settings or events, and is no channel.
 _MOST_LENGTH_RATIO = 20
 
@@ -53,7 +53,11 @@ def _leaves(name: str, content: Any, hz: float | None) -> Iterator[tuple[str, An
     """Each vector with its name, and the rate that is stated nearest to it."""
     if isinstance(content, list) and content and isinstance(content[0], dict):
         _check_count(len(set().union(*content)))
-        content = dict(pd.DataFrame(content).items())
+        title = next((key for key in ("name", "label") if key in content[0]), None)
+        if title and any(isinstance(value, list) for value in content[0].values()):
+            content = {channel[title]: channel for channel in content}
+        else:
+            content = dict(pd.DataFrame(content).items())
     elif isinstance(content, Mapping) and np.isscalar(content.get("0", ())):
         content = list(content.values())  # As pandas writes a column.
     if isinstance(content, Mapping):
@@ -68,6 +72,8 @@ def _leaves(name: str, content: Any, hz: float | None) -> Iterator[tuple[str, An
                 yield from _leaves(name if is_nameless else str(key), value, own_hz)
         return
     array = np.squeeze(np.asarray(content))
+    if np.iscomplexobj(array):
+        raise ValueError(f"{name or 'it'} is complex, and a pulse is its real part or magnitude")
     if array.dtype.names:
         yield from ((field, array[field], hz) for field in array.dtype.names)
     elif array.ndim == 1 and array.size:
@@ -85,7 +91,9 @@ def _settings(content: Mapping[Any, Any]) -> Iterator[tuple[str, float]]:
         if isinstance(value, Mapping):
             if re.fullmatch(_SETTINGS_KEY, name):
                 yield from _settings(value)
-        elif re.search(f"{_RATE_KEY}|^rate", name) and np.size(value) == 1:
+            elif re.fullmatch(_RATE_KEY, name):
+                yield from _settings({f"fs_{channel}": hz for channel, hz in value.items()})
+        elif re.search(f"{_RATE_KEY}|rate", name) and np.size(value) == 1:
             yield name, float(pd.to_numeric(np.ravel(value), errors="coerce")[0])
 
 

@@ -1,6 +1,7 @@
 """The table with one row per heartbeat, in and out."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,7 @@ from augpitn.core.flags import Flag, flag_names
 from augpitn.core.targets import TARGETS
 from augpitn.recordings.clock import read_times, seconds_per_unit
 from augpitn.recordings.labels import numbered
-from augpitn.recordings.pressure import (
-    Pressures,
-    has_reading,
-    held_readings,
-    join_pressures,
-    read_pressures,
-)
+from augpitn.recordings.pressure import Pressures, has_reading, held_readings, read_pressures
 from augpitn.recordings.table import TRIAL_KEY, Column, Table, split_name
 
 _FEATURES = [f"phys_feat_{number + 1}" for number in range(FEATURE_COUNT)]
@@ -31,7 +26,14 @@ def is_beat_table(table: Table) -> bool:
     return bool(table.matching(r"physfeat\d")) or len(table.matching(r"x?\d+")) >= 20
 
 
-def read_beat_table(table: Table, notes: list[str]) -> Beats:
+def read_beat_tables(tables: list[Table], notes: list[str]) -> list[Beats]:
+    """The beats of each, with its trials numbered on from those before."""
+    parts = [_read(table, notes) for table in tables]
+    trials = _counted_on([part.trial for part in parts])
+    return [replace(part, trial=trial) for part, trial in zip(parts, trials, strict=True)]
+
+
+def _read(table: Table, notes: list[str]) -> Beats:
     window = max((int(column.key[1:]) + 1 for column in table.matching(_SAMPLE_KEY)), default=1)
     if window > MAX_WINDOW:
         raise InputError(
@@ -67,26 +69,28 @@ def write_beats(beats: Beats, path: Path) -> None:
 
 
 def join(parts: list[Beats]) -> Beats:
-    """The beats of several files, padded to the longest window. Trials and readings stay apart."""
+    """The beats of several files, padded to the longest window. Their readings stay apart."""
     width = max(part.values.shape[1] for part in parts)
     times = [part.time_s for part in parts if part.time_s is not None]
     readings = [np.full(len(p), -1) if p.reading is None else p.reading for p in parts]
+    pressures = pd.concat(pd.DataFrame(p.pressure_mmhg, index=range(len(p))) for p in parts)
     return Beats(
-        trial=_counted_on([part.trial for part in parts]),
+        trial=np.concatenate([part.trial for part in parts]),
         values=np.vstack(
             [np.pad(p.values, [(0, 0), (0, width - p.values.shape[1])]) for p in parts]
         ),
-        pressure_mmhg=join_pressures([(len(part), part.pressure_mmhg) for part in parts]),
+        pressure_mmhg={t: np.array(pressures[t], float) for t in TARGETS if t in pressures},
         flags=np.concatenate([part.flags for part in parts]),
         time_s=np.concatenate(times) if len(times) == len(parts) else None,
-        reading=numbered(_counted_on(readings)),
+        resolution=parts[0].resolution,
+        reading=numbered(np.concatenate(_counted_on(readings))),
     )
 
 
-def _counted_on(parts: list[Ints]) -> Ints:
-    """End to end, with each part's numbers following those of the part before. -1 stays."""
+def _counted_on(parts: list[Ints]) -> list[Ints]:
+    """With each part's numbers following those of the part before. -1 stays."""
     firsts = np.cumsum([0, *(part.max(initial=-1) + 1 for part in parts)])
-    return np.concatenate([np.where(p < 0, -1, p + firsts[n]) for n, p in enumerate(parts)])
+    return [np.where(part < 0, -1, part + firsts[n]) for n, part in enumerate(parts)]
 
 
 def _readings(table: Table, pressures: Pressures) -> Ints:

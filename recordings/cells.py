@@ -16,7 +16,7 @@ DATE = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
 )
-_TIME_OF_DAY = r"^(\d+):(\d\d)(?::(\d\d))?([.,]\d+)? ?(?i:([ap])m)?$"
+_TIME_OF_DAY = r"^(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?\s?(?i:([ap])m)?$"
 # Beyond this is infinity, or the largest float, which some loggers write for "no value".
 _LARGEST = 1e30
 _MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "–", "—")
@@ -90,7 +90,7 @@ class ColumnBuilder:
         first, second, third, fraction = (parts[number].astype(float) for number in range(4))
         hours = first.where(parts[4].isna(), first % 12 + 12 * (parts[4].str.lower() == "p"))
         unit = split_name(self.name)[1]
-        in_minutes = bool(re.fullmatch(r"m+(in)?:s.*", unit))
+        in_minutes = bool(re.fullmatch(r"m+(in)?[:_]s.*", unit))
         is_plain = unit.startswith("h") or parts[[2, 3, 4]].notna().any(axis=None)
         self._colons = "elapsed" if in_minutes else "hours" if is_plain else "doubtful"
         seconds = (60 * first + second).where(

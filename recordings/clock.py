@@ -15,14 +15,15 @@ LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 32, 2000
 RATE_TOLERANCE = 0.002
 
 TIME_KEY = (
-    r"t|ts|s|secs?|seconds|ms|millis(econds)?|micros|minutes|zeit|temps|tiempo|elapsed|date|epoch"
-    r"|(date|elapsed|rel|relative|unix|epoch|sample|beat)?time(r|stamps?)?(ms|s|sec|us)?"
+    r"t|ts|s|secs?|seconds|ms|millis(econds)?|micros|min(ute)?s?|zeit|temps|tiempo|elapsed|date"
+    r"|epoch|(date|elapsed|rel|relative|unix|epoch|sample|beat|up)?time(r|stamps?)?"
+    r"(s|sec|ms|millis|us|mins?)?"
 )
-_DATE_KEY = r"(measurement)?(date|day)|datum|fecha"
+_DATE_KEY = r".*date|date.*|(measurement)?day|datum|fecha|jour"
 _SECONDS_PER_UNIT = {
     r"s|secs?|seconds?": 1.0,
-    r"ms|msecs?|milli(s|secs?|seconds?)|.*time(r|stamp)?ms": 1e-3,
-    r"us|usecs?|micro(s|secs?|seconds?)|.*time(r|stamp)?us": 1e-6,
+    r"ms|msecs?|milli(s|secs?|seconds?)": 1e-3,
+    r"us|usecs?|micro(s|secs?|seconds?)": 1e-6,
     r"ns|nsecs?|nanoseconds?": 1e-9,
     r"mins?|minutes?": 60.0,
     r"h|hrs?|hours?": 3600.0,
@@ -61,14 +62,19 @@ def seconds_between(start: pd.Timestamp | None, end: pd.Timestamp | None) -> flo
     return (end - start).total_seconds()
 
 
-def time_column(table: Table, needs_date: bool = False) -> Column | None:
+def time_column(table: Table) -> Column | None:
     """The column headed as a time or holding dates, or in a file with no headings, a ramp.
 
-    A date beside a time of day joins it. One that is not understood is refused if `needs_date`.
+    A date beside a time of day joins it.
     """
     named = table.matching(TIME_KEY)
     found = [c for c in table.columns if c in named or c.origin is not None or c.colons]
     found = [column for column in found if not np.isnan(column.numbers).all()]
+    if not found:
+        if unread := [column for column in named if not column.is_blank]:
+            raise _not_understood(table, unread[0])
+        first, *others = table.columns
+        return first if others and not first.is_named and first.is_ramp else None
     days = [c for c in found if c.origin is not None and not np.nansum(c.numbers % DAY_S)]
     hours = next((column for column in found if column.colons in ("hours", "doubtful")), None)
     if hours and days and days[0].origin is not None:
@@ -76,16 +82,27 @@ def time_column(table: Table, needs_date: bool = False) -> Column | None:
         start_s = np.nanmin(numbers)
         origin = days[0].origin.normalize() + pd.Timedelta(seconds=start_s)
         return replace(hours, numbers=numbers - start_s, origin=origin, colons=None)
-    for column in table.matching(_DATE_KEY) if hours and needs_date else [] if found else named:
-        if not column.is_blank and column.origin is None and not column.colons:
-            raise InputError(
-                f"{table.path}: {column.name} is not understood, or its day cannot be told from "
-                "its month: use seconds, or ISO 8601 dates such as 2024-05-01"
-            )
-    first = table.columns[0]
-    if not found and len(table.columns) > 1 and not first.is_named and first.is_ramp:
-        return first
-    return max(found, key=lambda column: (column.is_ramp, column not in days), default=None)
+    return max(found, key=lambda column: (column.is_ramp, column not in days))
+
+
+def require_dates_used(table: Table, time: Column) -> None:
+    """A diary's date that is left aside would let other days' readings label this day's beats."""
+    if time.origin is not None or (not time.colons and seconds_per_unit(table, time)):
+        return
+    for column in table.columns:
+        if column.origin is not None:
+            raise _not_understood(table, time)
+        looks_dated = column.text.str.match(r"\d+[-/. ]\w+[-/. ]\d").any()
+        is_date = looks_dated or re.fullmatch(_DATE_KEY, column.key)
+        if is_date and column is not time and not column.is_blank:
+            raise _not_understood(table, column)
+
+
+def _not_understood(table: Table, column: Column) -> InputError:
+    return InputError(
+        f"{table.path}: {column.name} is not understood, or its day cannot be told from its month: "
+        "use seconds under 'time (s)', or ISO 8601 dates such as 2024-05-01 10:00"
+    )
 
 
 def seconds_in(unit: str) -> float | None:
@@ -96,13 +113,13 @@ def seconds_per_unit(table: Table, column: Column) -> float | None:
     """What the heading or the format says, if anything."""
     if column.origin is not None or column.colons:
         return 1.0
-    if seconds := seconds_in(column.unit or column.key):
-        return seconds
-    if column.unit not in ("", "unix", "epoch", "utc"):
+    unit = re.sub(r"unix|epoch|utc|\.$", "", column.unit)
+    seconds = seconds_in(unit or re.sub(r".*time(r|stamps?|s$)?", "", column.key))
+    if unit and not seconds:
         raise InputError(
             f"{table.path}: the unit of {column.name} is not understood: use s, ms, us, min or h"
         )
-    return None
+    return seconds
 
 
 def read_times(table: Table, column: Column) -> Floats:
@@ -125,16 +142,13 @@ def read_clock(table: Table, signal: Column, rate_hz: float | None) -> Clock:
             f"{table.path} has no time column and no rate for {signal.name} "
             f"(it has {names(table.columns)}): pass --rate HZ"
         )
-    if signal.rate_hz and not np.isclose(signal.rate_hz, clock.rate_hz, rtol=10 * RATE_TOLERANCE):
-        raise InputError(
-            f"{table.path} states {signal.rate_hz:g} Hz, and its times give {clock.rate_hz:g} Hz: "
-            "remove the one that is wrong"
-        )
-    if rate_hz and not np.isclose(rate_hz, clock.rate_hz, rtol=10 * RATE_TOLERANCE):
-        raise InputError(
-            f"{table.path} is sampled at {clock.rate_hz:g} Hz by its own account, "
-            f"not {rate_hz:g}: leave out --rate"
-        )
+    claims = (signal.rate_hz, "correct its rate or its times"), (rate_hz, "leave out --rate")
+    for stated_hz, advice in claims:
+        if stated_hz and not np.isclose(stated_hz, clock.rate_hz, rtol=10 * RATE_TOLERANCE):
+            raise InputError(
+                f"{table.path} is sampled at {clock.rate_hz:g} Hz by its own account, "
+                f"not {stated_hz:g}: {advice}"
+            )
     if not _is_supported(clock.rate_hz):
         raise InputError(
             f"{table.path} is sampled at {clock.rate_hz:g} Hz: "
@@ -193,12 +207,7 @@ def _measure(table: Table, column: Column, stated_hz: float | None) -> Clock:
 
 def _tidy(measured_hz: float, stated_hz: float | None) -> float:
     """The nominal rate behind a measured one, so that rounded times give the same filter."""
-    for nominal_hz in (
-        stated_hz,
-        round(measured_hz, -1),
-        round(measured_hz),
-        round(measured_hz, 2),
-    ):
+    for nominal_hz in (stated_hz, *(round(measured_hz, digits) for digits in (-1, 0, 2))):
         if nominal_hz and abs(nominal_hz / measured_hz - 1) < RATE_TOLERANCE / 2:
             return float(nominal_hz)
     return measured_hz

@@ -33,8 +33,6 @@ _SUMMARY = re.compile(r"(totals?|sum|mean|average):?|", re.IGNORECASE)
 
 def read_delimited(path: Path, file: TextIO) -> Table:
     head = _head(path, file)
-    if any("\0" in line for line in head):
-        raise InputError(f"{path} is not UTF-8 text: save it as CSV in UTF-8")
     if (text := _transposed(head)) and not file.read(1):
         return replace(read_delimited(path, io.StringIO(text)), place=lambda n: f"sample {n + 1}")
     if any(len(line) > csv.field_size_limit() for line in head):
@@ -43,7 +41,8 @@ def read_delimited(path: Path, file: TextIO) -> Table:
         layout = declared_layout(head) or find_layout(path, head)
         return _read_body(path, _Body(path, head[layout.first_line :], file, layout))
     except (ValueError, LookupError, ArithmeticError, AttributeError) as error:
-        raise InputError(f"{path} is not a whole export ({error}): export it again") from None
+        cause = error if isinstance(error, ValueError) else "its header is damaged"
+        raise InputError(f"{path} is not a whole export ({cause}): export it again") from None
 
 
 class _Body(io.TextIOBase):
@@ -121,8 +120,9 @@ def _transposed(head: list[str]) -> str:
         return ""
     if len(rows) == 2 and len(rows[0]) == 1:  # A heading above the only row.
         rows = [rows[0] + rows[1]]
-    is_even = len(set(map(len, rows))) == 1
-    return "\n".join(map(";".join, zip(*rows, strict=True))) if is_even else ""
+    if len(set(map(len, rows))) > 1:
+        return ""
+    return "".join(f"{';'.join(cells)};\n" for cells in zip(*rows, strict=True))
 
 
 def _chunks(path: Path, body: _Body, decimal: str) -> Iterator[pd.DataFrame]:

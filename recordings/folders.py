@@ -1,11 +1,32 @@
 """Recordings of several files: WFDB records, and PhysioNet's `bp-graphene-bioimpedance`."""
 
+import filecmp
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from augpitn.core.errors import InputError
 
 _SIGNAL_SUFFIX, _PRESSURE_SUFFIX = "_bioz.csv", "_finapresBP.csv"
+
+
+def distinct_files(paths: Sequence[Path], notes: list[str]) -> list[Path]:
+    """The files of a recording. One that is named again, or copied, would count its beats twice."""
+    kept: dict[Path, list[Path]] = {}
+    for file in (file for path in paths for file in files_in(Path(path))):
+        parts = files_read(file)
+        if first := next((other for other in kept if _are_equal(kept[other], parts)), None):
+            notes.append(f"{file.name}: left out, as it repeats {first}")
+        else:
+            kept[file] = parts
+    return list(kept)
+
+
+def _are_equal(ours: list[Path], theirs: list[Path]) -> bool:
+    return len(ours) == len(theirs) and all(
+        one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
+        for one, other in zip(ours, theirs, strict=True)
+    )
 
 
 def files_in(path: Path) -> list[Path]:

@@ -21,6 +21,7 @@ from augpitn.recordings.table import names
 _SLOWEST_BEAT_S = 2.5
 _CUFF_REACH_S = 10.0
 _CALIBRATION_REACH_S = 600.0
+_SAME_MMHG = 0.5
 # Of a monitor's log: the least that it covers, and the longest time between its rows.
 _SHORTEST_LOG_S, _SLOWEST_LOG_S = 60.0, 90.0
 
@@ -88,20 +89,25 @@ def labelled(beats: Beats, references: Sequence[Labels]) -> Beats:
     """A beat takes a pressure that was measured on it, or else the nearest cuff reading."""
     if not references:
         return beats
-    distances_s = [np.where(has_reading(r.pressure_mmhg), r.distance_s, np.inf) for r in references]
-    least_s = np.min(distances_s, axis=0)
-    pressures: Pressures = {}
-    reading, first = np.full(len(beats), -1), 0
-    for reference, distance_s in zip(references, distances_s, strict=True):
-        is_nearest = distance_s == least_s
-        for target, values in reference.pressure_mmhg.items():
-            column = pressures.setdefault(target, np.full(len(beats), np.nan))
-            np.copyto(column, values, where=is_nearest & np.isnan(column))
-        is_new = is_nearest & (reading < 0) & (reference.reading >= 0)
-        reading[is_new] = first + reference.reading[is_new]
-        first += reference.reading.max(initial=-1) + 1
-    ordered = {target: pressures[target] for target in TARGETS if target in pressures}
-    return replace(beats, pressure_mmhg=ordered, reading=numbered(reading))
+    targets = [t for t in TARGETS if any(t in each.pressure_mmhg for each in references)]
+    blank = np.full(len(beats), np.nan)
+    pressures = np.tile(blank, (len(targets), 1))
+    reading, least_s = np.full(len(beats), -1), np.full(len(beats), np.inf)
+    for reference in references:
+        own = np.array([reference.pressure_mmhg.get(target, blank) for target in targets])
+        distance_s = np.where(has_reading(reference.pressure_mmhg), reference.distance_s, np.inf)
+        # Its readings get new numbers, but for one that repeats what a beat has already.
+        has_number = reference.reading >= 0
+        numbers = reading.max(initial=-1) + 1 + np.arange(reference.reading.max(initial=0) + 1)
+        is_repeat = has_number & (reading >= 0) & ~(abs(own - pressures) > _SAME_MMHG).any(axis=0)
+        numbers[reference.reading[is_repeat]] = reading[is_repeat]
+
+        is_nearer = distance_s < least_s
+        reading[is_nearer] = np.where(has_number, numbers[reference.reading], -1)[is_nearer]
+        np.copyto(pressures, own, where=is_nearer | (distance_s == least_s) & np.isnan(pressures))
+        least_s = np.minimum(least_s, distance_s)
+    by_target = dict(zip(targets, pressures, strict=True))
+    return replace(beats, pressure_mmhg=by_target, reading=numbered(reading))
 
 
 def numbered(reading: Ints) -> Ints | None:

@@ -17,7 +17,9 @@ _DELIMITERS = ("\t", ";", "|", ",")
 _VALUE = re.compile(
     rf"[-+−]?\.?\d[\d.,:/'\u2019\sTZ+eE-]*({UNIT}|(?i:[ap]m))?|{DATE}.*|-?(nan|inf)|NaN"
 )
-_UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[hms]+(:[ms]+)+|-|")
+_UNIT = re.compile(rf"[(\[].*[)\]]|{UNIT}|[hms]+([:.][ms]+)+|-|")
+# A quotation, or a word with the unit that follows it in brackets.
+_WORD = re.compile(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?|\S+')
 # A preamble may hold rows of numbers too, but not this many on end.
 _BODY_ROWS = 6
 
@@ -37,7 +39,7 @@ class Layout:
 def split(line: str, delimiter: str) -> list[str]:
     """The cells of a line, up to the last that holds something."""
     if delimiter == WHITESPACE:
-        return re.findall(r"[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?|\S+", line)
+        return [word.strip('"') for word in _WORD.findall(line)]
     cells = [
         c.strip() for c in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     ]
@@ -48,6 +50,8 @@ def split(line: str, delimiter: str) -> list[str]:
 
 def find_layout(path: Path, lines: list[str]) -> Layout:
     """The layout of a file that begins with these lines."""
+    if any("\0" in line for line in lines):
+        raise InputError(f"{path} is not UTF-8 text: save it as CSV in UTF-8")
     delimiter = _delimiter(lines)
     rows = {n: cells for n, line in enumerate(lines) if (cells := split(line, delimiter))}
     content = [n for n in rows if not COMMENT.match(lines[n])]
@@ -116,7 +120,12 @@ def _spaced_headings(path: Path, above: list[str], width: int) -> list[str]:
     line = next(line for line in reversed(above) if line.strip())
     words = COMMENT.sub("", line, 1).strip()
     with_units = re.sub(rf" ({UNIT})(?= |$)", r" (\1)", words)
-    for headings in (re.split(r"\s\s+", words), split(with_units, WHITESPACE)):
+    # The names end at wide spaces, or each with its unit, or they are a word each.
+    for headings in (
+        re.split(r"\s\s+", words),
+        re.split(r"(?<=[)\]]),? +", with_units),
+        split(with_units, WHITESPACE),
+    ):
         if len(headings) == width:
             return headings
     if COMMENT.match(line):

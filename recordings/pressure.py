@@ -1,13 +1,12 @@
 """Reference pressures: their column names, their units, and the values that a person can have."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from augpitn.core.arrays import Floats, Ints, Mask
 from augpitn.core.errors import InputError
-from augpitn.core.targets import TARGETS
 from augpitn.recordings.table import Column, Table
 
 Pressures = dict[str, Floats]
@@ -19,7 +18,7 @@ _PREFIXES = ("(re|cuff|ref|reference|nibp|nbp|abp|art|bp)?", "fi")
 _TARGET_KEYS = {
     "sbp": "(sbp|sys|systole|systolic)(bp|(blood)?pressure)?",
     "dbp": "(dbp|dia|dias|diastole|diastolic)(bp|(blood)?pressure)?",
-    "map": "(map|mbp|mean(bp|(arterial)?pressure)|(?<=[pt])mean)",
+    "map": "(map|mbp|mean(bp|arterial|(arterial)?pressure)|(?<=[pt])mean)",
 }
 WAVEFORM_KEY = (
     r"(abp|art|ibp|bp|(re|fi)b?ap|finapres(bp)?"
@@ -44,6 +43,8 @@ def target_columns(table: Table) -> dict[str, Column]:
             if column := table.find(prefix + key, target):
                 columns[target] = column
                 break
+    if columns.keys() == {"sbp", "dbp"} and (mean := table.find("mean", "map")):
+        columns["map"] = mean
     return {t: column for t, column in columns.items() if not column.is_blank} or columns
 
 
@@ -123,12 +124,3 @@ def held_readings(labels: Pressures) -> Ints:
     if lengths.any() and np.median(lengths[run >= 0]) >= _USUALLY_HELD_BEATS:
         return run
     return np.where(lengths >= _HELD_BEATS, run, -1)
-
-
-def join_pressures(parts: Sequence[tuple[int, Mapping[str, Floats]]]) -> Pressures:
-    """Pressures end to end, from pairs of a number of beats and whichever targets they have."""
-    return {
-        target: np.concatenate([own.get(target, np.full(count, np.nan)) for count, own in parts])
-        for target in TARGETS
-        if any(target in own for _, own in parts)
-    }

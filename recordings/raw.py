@@ -90,26 +90,27 @@ def _digitise(
 
 def find_beats(
     waveforms: list[Waveform], trials: Trials, sensor: Sensor
-) -> list[tuple[Beats, Floats]]:
-    """For each file, its beats and the rows at which they begin."""
+) -> tuple[list[Beats], list[Floats]]:
+    """The beats of each file, and the rows at which they begin."""
     found, scale = detect(trials, sensor), resolution(sensor)
     beats = Beats(found.trial, found.values * scale, {}, found.flags, None, scale)
-    origin, first_trial, files = waveforms[0].clock.origin, 0, []
+    origin, first_trial, parts, rows = waveforms[0].clock.origin, 0, [], []
     for waveform in waveforms:
         trial = found.trial - first_trial
         own = (trial >= 0) & (trial < len(waveform.trials))
-        rows = waveform.rows(trial[own], found.foot[own])
-        time_s = waveform.clock.at(rows) + seconds_between(origin, waveform.clock.origin)
-        files.append((replace(beats[own], time_s=time_s), rows))
+        rows.append(waveform.rows(trial[own], found.foot[own]))
+        time_s = waveform.clock.at(rows[-1]) + seconds_between(origin, waveform.clock.origin)
+        parts.append(replace(beats[own], time_s=time_s))
         first_trial += len(waveform.trials)
-    return files
+    return parts, rows
 
 
 def own_labels(waveform: Waveform, beats: Beats, rows: Floats, notes: list[str]) -> list[Labels]:
     """From the pressures in the waveform's file, or in the file recorded with it."""
     table, clock = waveform.table, waveform.clock
     if path := companion(table.path):
-        pulses = Pulses(beats, clock.at(rows), clock.origin, str(table.path))
+        pulses = Pulses(replace(beats, time_s=clock.at(rows)), clock.origin, str(table.path))
         return [labels_from(path, pulses, notes, shares_clock=True)]
     readings = readings_beside(table, waveform.column, clock.rate_hz, notes)
-    return [label(Pulses(beats, rows / clock.rate_hz), readings, notes)] if readings else []
+    pulses = Pulses(replace(beats, time_s=rows / clock.rate_hz))
+    return [label(pulses, readings, notes)] if readings else []

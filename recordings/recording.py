@@ -1,10 +1,10 @@
 """From the files that a user names to labelled beats."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from augpitn.core.arrays import Ints
@@ -15,8 +15,8 @@ from augpitn.core.model import Model
 from augpitn.core.sensor import Sensor
 from augpitn.recordings import labels, raw
 from augpitn.recordings.alignment import Pulses
-from augpitn.recordings.beat_table import is_beat_table, join, read_beat_table
-from augpitn.recordings.folders import files_in
+from augpitn.recordings.beat_table import is_beat_table, join, read_beat_tables
+from augpitn.recordings.folders import distinct_files
 from augpitn.recordings.formats import read_table
 from augpitn.recordings.pressure import target_columns
 from augpitn.recordings.table import Table, names
@@ -41,7 +41,7 @@ class Recording:
 
     def read_cuff(self, path: Path, notes: list[str] | None = None) -> CuffReadings:
         """Readings to calibrate with, on the beats' clock. Remarks are added to `notes`."""
-        pulses = _pulses(self.beats, self.origin, self.name)
+        pulses = Pulses(self.beats, self.origin, self.name)
         return labels.read_cuff(Path(path), pulses, [] if notes is None else notes)
 
     def require_pulse(self) -> None:
@@ -68,45 +68,52 @@ def read_recording(
     Unless `labelled`, no time is spent on aligning reference pressures.
     """
     for option, value in (("--rate", rate_hz), ("--units-per-count", units_per_count)):
-        if value is not None and not 0 < value < np.inf:
+        if value is not None and not 0 < value < math.inf:
             raise InputError(f"{option} is {value:g}: give a number above zero")
     if not paths:
         raise InputError("no recording was given: name a file")
     name = ", ".join(map(str, paths))
     notes: list[str] = []
-    tables = [read_table(file, notes) for path in paths for file in files_in(Path(path))]
+    tables = [read_table(file, notes) for file in distinct_files(paths, notes)]
+    given = [reference] if isinstance(reference, Path) else reference or []
+    references = list({path.resolve(): path for path in given if labelled}.values())
 
-    references = [reference] if isinstance(reference, Path) else list(reference or ())
-    sources: list[str] = []
     sensor, origin = None, None
-    segments: raw.Trials = ()
-
+    trials: raw.Trials = ()
+    found: list[list[labels.Labels]] = [[] for _ in tables]
     if all(map(is_beat_table, tables)):
-        parts, pulse = [read_beat_table(table, notes) for table in tables], "a beat table"
-        beats = join(parts)
-        sources = [names([*found.values()]) for found in map(target_columns, tables) if found]
+        parts, pulse = read_beat_tables(tables, notes), "a beat table"
+        stated = [names([*columns.values()]) for columns in map(target_columns, tables) if columns]
     else:
         _require_waveforms(tables, model)
-        known = model.sensor if model else None
-        waveforms = raw.read_waveforms(tables, signal, rate_hz, known, notes)
-        if known:
-            sensor, segments = known, raw.match_sensor(waveforms, known, units_per_count, notes)
+        sensor = model.sensor if model else None
+        waveforms = raw.read_waveforms(tables, signal, rate_hz, sensor, notes)
+        if sensor:
+            trials = raw.match_sensor(waveforms, sensor, units_per_count, notes)
         else:
-            sensor, segments = raw.design_sensor(waveforms, units_per_count, notes)
+            sensor, trials = raw.design_sensor(waveforms, units_per_count, notes)
         pulse = _listed([f"{w.column.title} at {w.clock.rate_hz:g} Hz" for w in waveforms])
-        origin, parts = waveforms[0].clock.origin, []
-        files = raw.find_beats(waveforms, segments, sensor)
-        for waveform, (part, rows) in zip(waveforms, files, strict=True):
-            own = raw.own_labels(waveform, part, rows, notes) if labelled and not references else []
-            parts.append(labels.labelled(part, own))
-            sources += [found.source for found in own]
-        trial = np.concatenate([part.trial for part in parts])
-        beats = replace(join(parts), trial=trial, resolution=parts[0].resolution)
+        origin, stated = waveforms[0].clock.origin, []
+        parts, rows = raw.find_beats(waveforms, trials, sensor)
+        if labelled and not references:
+            found = [
+                raw.own_labels(*file, notes) for file in zip(waveforms, parts, rows, strict=True)
+            ]
 
-    if references and labelled:
-        beats, sources = _with_references(_pulses(beats, origin, name), parts, references, notes)
+    if references:
+        # Files whose clocks restart take a reference each, in order.
+        if len(parts) == len(references) and not Pulses(join(parts)).is_on_one_clock:
+            shares = [[path] for path in references]
+        else:
+            parts, shares = [join(parts)], [references]
+        found = [
+            [labels.labels_from(path, Pulses(part, origin, name), notes) for path in share]
+            for part, share in zip(parts, shares, strict=True)
+        ]
+    beats = join([labels.labelled(part, own) for part, own in zip(parts, found, strict=True)])
+    sources = [each.source for own in found for each in own] or stated
     summary = f"Pulse: {pulse}." + (f" Reference: {_listed(sources)}." if labelled else "")
-    return Recording(beats, sensor, segments, tuple(notes), name, summary, origin)
+    return Recording(beats, sensor, trials, tuple(notes), name, summary, origin)
 
 
 def _require_waveforms(tables: list[Table], model: Model | None) -> None:
@@ -119,27 +126,6 @@ def _require_waveforms(tables: list[Table], model: Model | None) -> None:
             "does not know how those beats were filtered and cut: give it a beat table, "
             "or train on a raw recording"
         )
-
-
-def _with_references(
-    pulses: Pulses, parts: list[Beats], paths: list[Path], notes: list[str]
-) -> tuple[Beats, list[str]]:
-    """The beats with these files' labels. Files whose clocks restart take one each, in order."""
-    if pulses.is_on_one_clock or len(parts) != len(paths):
-        found = [labels.labels_from(path, pulses, notes) for path in paths]
-        return labels.labelled(pulses.beats, found), [each.source for each in found]
-    found = [
-        labels.labels_from(path, _pulses(part, pulses.origin, pulses.name), notes)
-        for part, path in zip(parts, paths, strict=True)
-    ]
-    whole = join([labels.labelled(part, [own]) for part, own in zip(parts, found, strict=True)])
-    beats = replace(pulses.beats, pressure_mmhg=whole.pressure_mmhg, reading=whole.reading)
-    return beats, [each.source for each in found]
-
-
-def _pulses(beats: Beats, origin: pd.Timestamp | None, name: str) -> Pulses:
-    time_s = np.full(len(beats), np.nan) if beats.time_s is None else beats.time_s
-    return Pulses(beats, time_s, origin, name)
 
 
 def _listed(items: list[str]) -> str:

@@ -28,8 +28,8 @@ from augpitn.recordings.pressure import (
 from augpitn.recordings.table import Colons, Column, Table, are_alike, names
 from augpitn.recordings.waveform import read_waveform
 
-# Monitors log these in mmHg too: gases, and pressures in the veins, lungs, skull and cuff.
-_OTHER_PRESSURE_KEY = r".*o2|cvp|pap|[lr]ap|icp|(hcu|cuff).*"
+# Monitors log these in mmHg too: gases, and pressures in the veins, lungs, skull, cuff and air.
+_OTHER_PRESSURE_KEY = r".*o2|cvp|pap|[lr]ap|icp|(hcu|cuff).*|.*(baro|bmp\d).*"
 _MMHG_PER_COUNT = 0.001
 _LEAST_PULSE_PRESSURE_MMHG = 8
 # The lowest pressure comes a little before the point that the detector calls the foot.
@@ -41,7 +41,7 @@ _NEIGHBOURS = 15
 
 @dataclass(frozen=True)
 class Readings:
-    table: Table
+    path: Path
     columns: list[Column]
     """Those that the pressures come from."""
     time: Floats
@@ -53,10 +53,6 @@ class Readings:
     is_waveform: bool = False
     shares_clock: bool = False
     """Whether one instrument recorded both the pulse and the pressure."""
-
-    @property
-    def path(self) -> Path:
-        return self.table.path
 
 
 def readings_beside(
@@ -79,40 +75,41 @@ def readings_beside(
     else:
         rows, _, pressures = _pressure_beats(table, columns[0], own_hz, notes)
     return Readings(
-        table, columns, rows / own_hz, pressures, is_waveform=not targets, shares_clock=True
+        table.path, columns, rows / own_hz, pressures, is_waveform=not targets, shares_clock=True
     )
 
 
 def read_reference(path: Path, notes: list[str]) -> Readings:
     table = _with_fractions_split(read_table(path, notes))
-    time = clock.time_column(table, needs_date=True)
-    untimed = InputError(
-        f"{path} has no time column (it has {names(table.columns)}): add one headed 'time (s)'"
-    )
-    if targets := list(target_columns(table).values()):
-        rows, pressures = _stated_readings(table, notes)
-        if time is None:
-            if not targets[0].rate_hz:
-                raise untimed
-            return Readings(table, targets, rows / targets[0].rate_hz, pressures)
-        times = clock.read_times(table, time)[rows]
-        if (blank := np.isnan(times)).any():
-            raise table.error(rows[blank.argmax()], f"{time.name} is blank: time the reading")
-        unit_s = clock.seconds_per_unit(table, time)
-        return Readings(table, targets, times, pressures, unit_s, time.origin, time.colons)
-
+    path, time = table.path, clock.time_column(table)
+    targets = list(target_columns(table).values())
     others = [column for column in table.columns if column is not time and not column.is_blank]
-    columns = _waveform_columns(table, table.matching(WAVEFORM_KEY) or others[: len(others) == 1])
-    if not columns or len(columns[0].numbers) < clock.LOWEST_RATE_HZ:
+    named = table.matching(WAVEFORM_KEY) or (others if len(others) == 1 else [])
+    columns = targets or _waveform_columns(table, named)
+    if not targets and (not columns or len(columns[0].numbers) < clock.LOWEST_RATE_HZ):
         raise InputError(
             f"{path} has no pressure column to use (it has {names(table.columns)}): "
             "head the readings sbp, dbp or map, or the waveform abp"
         )
-    if time is None and columns[0].rate_hz is None:
-        raise untimed
-    feet, own, pressures = _pressure_beats(table, columns[0], None, notes)
-    colons = time.colons if time else None
-    return Readings(table, columns, own.at(feet), pressures, 1.0, own.origin, colons, True)
+    rate_hz = columns[0].rate_hz or 0
+    if time is None and not rate_hz:
+        raise InputError(
+            f"{path} has no time column (it has {names(table.columns)}): add one headed 'time (s)'"
+        )
+    if not targets:
+        feet, own, pressures = _pressure_beats(table, columns[0], None, notes)
+        colons = time.colons if time else None
+        return Readings(path, columns, own.at(feet), pressures, 1.0, own.origin, colons, True)
+
+    rows, pressures = _stated_readings(table, notes)
+    if time is None:
+        return Readings(path, columns, rows / rate_hz, pressures)
+    clock.require_dates_used(table, time)
+    times = clock.read_times(table, time)[rows]
+    if (blank := np.isnan(times)).any():
+        raise table.error(rows[blank.argmax()], f"{time.name} is blank: time the reading")
+    unit_s = clock.seconds_per_unit(table, time)
+    return Readings(path, columns, times, pressures, unit_s, time.origin, time.colons)
 
 
 def _stated_readings(table: Table, notes: list[str]) -> tuple[Ints, Pressures]:

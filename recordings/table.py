@@ -23,7 +23,7 @@ Colons = Literal["hours", "elapsed", "doubtful"]
 _BRACKETED_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
 _TRAILING_UNIT = re.compile(
     r"(.+?)[\s_/]+(?:in\s)?([mnuμ]?s|m?secs?|(?:milli|micro)?seconds|mins?|minutes|hrs|hours"
-    r"|mm ?hg|kpa|[mk]?ohms?|[mk]?ω)"
+    r"|mm[:_]ss|mm ?hg|kpa|[mk]?ohms?|[mk]?ω)"
 )
 
 

@@ -17,7 +17,12 @@ from augpitn.recordings.pressure import WAVEFORM_KEY, target_columns
 from augpitn.recordings.table import TRIAL_KEY, Column, Table, names, runs, split_name
 
 # The likeliest names of a pulse come first. The MAX30001's kit logs both counts and ohms.
-_PULSE_KEYS = (r"biozdata", r".*(bioz|impedance).*|z", r".*(pleth|ppg(?!tohr)|bvp).*")
+_PULSE_KEYS = (
+    r"biozdata",
+    r".*(bioz|impedance).*|z",
+    r"(?!.*(ibi|tohr|hr$|quality)).*(pleth|ppg|bvp).*",
+    r"pulse(wave|waveform)?",
+)
 _NO_PULSE_KEY = r"(ecg|ekg|resp).*"
 _DERIVATIVE_KEY = r"dzdt|deriv|der$"
 _BOOKKEEPING_KEY = r"(trial|subject|session)(id)?|nseq|seq|index|sample(num|number|index|no)"
@@ -85,41 +90,47 @@ def choose_signal(table: Table, wanted: str | None, remembered: str | None = Non
         raise InputError(
             f"{table.path} has no column {wanted!r}: pass --signal with one of {names(numeric)}"
         )
-    if remembered and not remembered.isdigit() and (found := _named(table, remembered)):
-        return found
-
-    others = table.matching(f"{WAVEFORM_KEY}|{TIME_KEY}|{_BOOKKEEPING_KEY}")
-    others += target_columns(table).values()
-    others += [c for c in numeric if c.unit in ("mmhg", "kpa") or c.colons or c.origin is not None]
-    candidates = [column for column in numeric if column not in others]
-    moving = [
-        c for c in candidates if not c.is_ramp and np.nanmin(c.numbers) < np.nanmax(c.numbers)
-    ]
-    by_name = ([c for c in candidates if re.fullmatch(key, c.key)] for key in _PULSE_KEYS)
-    candidates = next(filter(None, by_name), moving or candidates)
+    known = _named(table, remembered) if remembered else None
+    candidates = _possible_pulses(table, numeric)
+    is_known_by_name = remembered and not remembered.isdigit()
+    # A remembered number only settles a choice among columns that have no headings either.
+    if known and (is_known_by_name or (len(candidates) > 1 and not known.is_named)):
+        return known
     if not candidates:
         raise InputError(
             f"{table.path} has no column of samples (it has {names(table.columns)}): "
             "give a waveform or a beat table, or name the column with --signal"
         )
-    if len(candidates) > 1:
-        if remembered and (found := _named(table, remembered)) and not found.is_named:
-            return found
+    only, *rivals = candidates
+    if rivals:
         raise InputError(
             f"{table.path} has several columns that may be the pulse ({names(candidates)}): "
             "choose one with --signal"
         )
-    if remembered and not remembered.isdigit() and candidates[0].is_named:
+    if is_known_by_name and only.is_named:
         raise InputError(
             f"{table.path} has no column {remembered!r}, which the run was trained on: "
-            f"pass --signal '{candidates[0].name}' if that is the same sensor"
+            f"pass --signal '{only.name}' if that is the same sensor"
         )
-    if re.fullmatch(_NO_PULSE_KEY, candidates[0].key):
+    if re.fullmatch(_NO_PULSE_KEY, only.key):
         raise InputError(
-            f"{table.path} has only {candidates[0].name}, which is not the name of a pulse: "
-            f"pass --signal '{candidates[0].name}' if it is one"
+            f"{table.path} has only {only.name}, which is not the name of a pulse: "
+            f"pass --signal '{only.name}' if it is one"
         )
-    return candidates[0]
+    return only
+
+
+def _possible_pulses(table: Table, numeric: list[Column]) -> list[Column]:
+    """Those with the likeliest name, or else all that vary and are no time, count or pressure."""
+    others = table.matching(f"{WAVEFORM_KEY}|{TIME_KEY}|{_BOOKKEEPING_KEY}")
+    others += target_columns(table).values()
+    others += [c for c in numeric if c.unit in ("mmhg", "kpa") or c.colons or c.origin is not None]
+    left = [column for column in numeric if column not in others]
+    moving = [c for c in left if not c.is_ramp and np.nanmin(c.numbers) < np.nanmax(c.numbers)]
+    # Beside x and y, z is an accelerometer's axis and not an impedance.
+    axes = table.matching("[xyz]") if table.matching("[xy]") else []
+    by_name = ([c for c in left if re.fullmatch(k, c.key) and c not in axes] for k in _PULSE_KEYS)
+    return next(filter(None, by_name), moving or left)
 
 
 def read_waveform(table: Table, column: Column, rate_hz: float | None) -> Waveform:
@@ -160,6 +171,7 @@ def _named(table: Table, name: str) -> Column | None:
         [column for column in table.columns if column.name == name.strip()],
         [column for column in same_key if column.unit == unit],
         same_key,
+        [column for column in table.columns if column.name.startswith(f"{name} (")],
         [column for column in table.columns if key and column.alias.lower() == key],
         [column for number, column in enumerate(table.columns, 1) if str(number) == name],
     ):

@@ -40,7 +40,8 @@ def test_columns_are_found_by_name_in_any_order(table, save):
 def test_a_trial_id_that_recurs_is_a_new_trial(ids, table, save):
     path = save(table.assign(trial_id=ids))
     assert list(read_recording([path]).beats.trial) == [0, 0, 1, 1, 2, 2]
-    assert list(read_recording([path, path]).beats.trial[6:]) == [3, 3, 4, 4, 5, 5]
+    other = save(table.assign(trial_id=ids, sys=table["sys"] + 1), "other.csv")
+    assert list(read_recording([path, other]).beats.trial[6:]) == [3, 3, 4, 4, 5, 5]
 
 
 def test_blank_and_impossible_pressures_are_unlabelled(table, save):

@@ -106,6 +106,12 @@ NESTS = {
         "abp": {"fs": 100, "data": slow},
         "bioz": {"fs": 125, "data": z},
     },
+    "a list of channels": lambda z, p, slow: [
+        {"label": "abp", "sample_rate": 100, "samples": slow},
+        {"label": "bioz", "sample_rate": 125, "samples": z},
+    ],
+    "a mapping of rates": lambda z, p, slow: {"fs": {"z": 125, "abp": 100}, "z": z, "abp": slow},
+    "a rate after each": lambda z, p, slow: {"z_rate": 125, "bp_rate_hz": 100, "z": z, "bp": slow},
     "a rate for one": lambda z, p, slow: {"fs": 125, "fs_abp": 100, "bioz": z, "abp": slow},
     "an excitation": lambda z, p, slow: {"frequency": 100, "fs": 125, "bioz": z, "abp": p},
     "settings apart": lambda z, p, slow: {"meta": {"fs": 125}, "bioz": z, "abp": p},
@@ -136,6 +142,11 @@ def test_each_array_has_its_own_rate_and_length(nest, frame, save, clean):
 def test_arrays_in_doubt_are_refused(content, rate_hz, cause, frame, save, refusal):
     text = json.dumps(content(list(frame["bioz"]), at_100_hz(frame)))
     assert cause in refusal(save(text, "rec.json"), rate_hz=rate_hz)
+
+
+def test_a_complex_impedance_is_refused(tmp_path, frame, refusal):
+    savemat(tmp_path / "rec.mat", {"bioz": frame["bioz"].to_numpy() + 1j, "fs": 125})
+    assert "bioz is complex" in refusal(tmp_path / "rec.mat")
 
 
 def edf_bytes(frame, **options):
@@ -200,6 +211,19 @@ def test_several_files_become_trials_at_the_first_ones_rate(frame, save, clean):
     assert len(recording.segments) == 2
     np.testing.assert_allclose(second.time_s[-30:], first.time_s[-30:], atol=0.02)
     assert np.isnan(second.pressure_mmhg["sbp"]).all()
+
+
+@pytest.mark.parametrize("again", ["clean.csv", "copy.csv"])
+def test_a_file_that_is_given_twice_is_read_once(again, tmp_path, frame, save, clean):
+    recording = read_recording([tmp_path / "clean.csv", save(frame, again)])
+    np.testing.assert_array_equal(recording.beats.values, clean.beats.values)
+    assert recording.notes[0] == f"{again}: left out, as it repeats {tmp_path / 'clean.csv'}"
+
+
+def test_a_file_that_is_also_in_a_folder_is_read_once(tmp_path, frame, save, clean):
+    save_trial(save, frame, "visit", 1)
+    paths = [tmp_path / "visit", tmp_path / "visit" / "data_trial01_bioz.csv"]
+    assert len(read_recording(paths, signal="BioZ1").beats) == len(clean.beats)
 
 
 def test_several_files_in_unlike_units_are_refused(frame, save, refusal):

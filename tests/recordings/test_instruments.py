@@ -27,6 +27,9 @@ EXPORTS = {
     "LabChart without times": lambda f: LABCHART + rows(f.drop(columns="time")),
     "LabChart with decimal commas": lambda f: (LABCHART + rows(f)).replace(".", ","),
     "LabChart with comments": lambda f: LABCHART + rows(f).replace("\n0.008", '\t#* "go\n0.008'),
+    "LabChart with a blank line": lambda f: f"{LABCHART}\n{rows(f)}".replace(
+        "\n0.008", " #1\n0.008"
+    ),
     "LabChart without unit names": lambda f: LABCHART.split("UnitName")[0] + rows(f),
     "AcqKnowledge": lambda f: (
         f"{ACQKNOWLEDGE}CH1\tCH2\t\n7500\t7500\t\n{rows(f.drop(columns='time'))}"
@@ -35,6 +38,13 @@ EXPORTS = {
         f"{ACQKNOWLEDGE}min,CH1,CH2,\n,7500 samples,7500 samples,\n"
         + rows(f.assign(time=(f["time"] / 60).round(4)), ",")
     ),
+    "AcqKnowledge with spaces": lambda f: (
+        f"{ACQKNOWLEDGE}sec CH1 CH2 \n 7500 7500 \n{rows(f, ' ')}"
+    ),
+    "Shimmer with only its headings": lambda f: (
+        "S_0A_TimestampSync_Unix_CAL,S_0A_PPG_A13_CAL,BP,S_0A_PPG_IBI_CAL\n"
+        + rows(f.assign(time=f["time"] * 1000, interval=f.index % 7), ",")
+    ),
     "Shimmer": lambda f: (
         '"sep=\t"\nS_0A_Timestamp_Unix_CAL\tS_0A_PPG_A13_CAL\tS_0A_Line_CAL\t\nms\tmV\tmmHg\t\n'
         + rows(f.assign(time=f["time"] * 1000))
@@ -42,6 +52,13 @@ EXPORTS = {
     "PhysioBank": lambda f: (
         "'Elapsed time','PLETH','ABP'\n'hh:mm:ss.mmm','NU','mmHg'\n"
         + rows(f.assign(time=minutes(f["time"])), ",")
+    ),
+    "PhysioBank without units": lambda f: (
+        "'Elapsed time','PLETH','ABP'\n" + rows(f.assign(time=minutes(f["time"])), ",")
+    ),
+    "PhysioBank as text": lambda f: (
+        "  Elapsed time\t PLETH\t   ABP\n  hh:mm:ss.mmm\t  (NU)\t(mmHg)\n"
+        + rows(f.assign(time=minutes(f["time"]))).replace("'", "")
     ),
     "PhysioBank by sample": lambda f: (
         "'sample interval','PLETH','ABP'\n'0.008 sec','NU','mmHg'\n"
@@ -78,6 +95,44 @@ def test_each_labchart_block_is_a_trial(export, frame, save, refusal):
     assert "blocks differ" in refusal(save(block + block.replace("0.008 s", "0.004 s")))
 
 
+LOG_LINES = [
+    lambda n, ir: f"IR={ir}, BPM=71.20, Avg BPM=70" + " No finger?" * (n % 9 == 0),
+    lambda n, ir: f"IR={ir} RED=40880" + " BPM=70" * (n % 8 == 0),
+    lambda n, ir: f"IR={ir} RED=40880" + " BPM=70" * (n % 8 != 0),
+    lambda n, ir: f"IR={ir} | SpO2={'--' if n > 3000 else 97}% | Temp=30.1C",
+    lambda n, ir: f" R[40880] IR[{ir}] G[0]",
+    lambda n, ir: "\0\0rst:0x1\n" * (n == 0) + f"I ({8 * n}) max30102: t={8 * n}ms ir: {ir}",
+    lambda n, ir: f"[00:00:{n / 125:06.3f},000] <inf> app: IR={ir} RED=40880",
+    lambda n, ir: f">IR:{ir}\n>RED:40880",
+]
+
+
+@pytest.mark.parametrize("line", LOG_LINES)
+def test_a_serial_log_gives_every_sample(line, frame, save):
+    counts = (frame["bioz"] * 1e5).round().astype(int)
+    path = save("Place your finger.\n" + "\n".join(line(*row) for row in enumerate(counts)))
+    (trial,) = read_recording([path], signal="IR", rate_hz=125).segments
+    np.testing.assert_array_equal(trial, counts)
+
+
+def test_bare_numbers_after_a_serial_monitors_stamp_are_columns(frame, save, clean):
+    lines = (f"00:00:{t:06.3f} -> {z},{p}" for t, z, p in frame.itertuples(index=False))
+    beats = read_recording([save("\n".join(lines))], signal="2").beats
+    np.testing.assert_array_equal(beats.values, clean.beats.values)
+
+
+def test_a_table_with_a_named_value_in_a_cell_is_no_serial_log(frame, save, clean):
+    beats = read_recording([save(frame.assign(note="phase:1"))]).beats
+    np.testing.assert_array_equal(beats.values, clean.beats.values)
+
+
+def test_physiobanks_dates_are_kept(frame, save):
+    stamps = [f"'[10:00:{t:06.3f} 03/05/2024]'" for t in frame["time"]]
+    head = "'Time and date','PLETH','ABP'\n'hh:mm:ss.mmm dd/mm/yyyy','NU','mmHg'\n"
+    recording = read_recording([save(head + rows(frame.assign(time=stamps), ","))])
+    assert recording.origin == pd.Timestamp("2024-05-03 10:00")
+
+
 def test_a_garbled_line_of_a_serial_log_is_skipped_and_named(frame, save):
     lines = EXPORTS["serial log"](frame).splitlines()
     lines[3000] = lines[3000][:12]
@@ -91,7 +146,9 @@ def test_a_header_that_is_cut_short_is_refused(text, save, refusal):
     assert "not a whole export" in refusal(save(text))
 
 
-@pytest.mark.parametrize("others", [["PULSE_BPM", "SPO2_PCT"], ["II", "RESP"]])
+@pytest.mark.parametrize(
+    "others", [["PULSE_BPM", "SPO2_PCT"], ["II", "RESP"], ["x", "z"], ["PPG_HR", "Pulse"]]
+)
 def test_an_optical_pulse_is_known_by_its_name(others, frame, save):
     noise = np.random.default_rng(0).normal(90, 1, (len(frame), 2))
     table = frame.rename(columns={"bioz": "PLETH"}).join(pd.DataFrame(noise, columns=others))

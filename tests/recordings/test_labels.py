@@ -15,6 +15,12 @@ def unlabelled(frame, save):
 
 
 @pytest.fixture
+def restarted(frame, save, unlabelled):
+    """Two files whose clocks both start at zero."""
+    return [unlabelled, save(frame.drop(columns="abp")[:-100], "second.csv")]
+
+
+@pytest.fixture
 def export(subject):
     """A monitor's list of beats, on the recording's clock."""
     truth = subject.truth
@@ -132,6 +138,10 @@ def test_kilopascals_are_converted_if_named_and_refused_if_not(frame, save, subj
         ("time,sbp\n0.2,120\n0.5,125\n0.9,130\n", "covers only 0.7 s"),
         ("time,sbp,dbp\n10,80,120\n40,82,125\n", "swapped"),
         ("time,sbp,dbp,map\n10,93,80,120\n40,96,82,125\n", "map is not below sbp"),
+        ("time,Sys,Dia,Mean\n10,93,80,120\n40,96,82,125\n", "Mean is not below Sys"),
+        ("Reading Date,Reading Time,sbp\n19/05/24,00:00:10,120\n", "Reading Date is not under"),
+        ("Quand,Heure,sbp\n19 mai 2024,00:00:10,120\n", "Quand is not understood"),
+        ("Date;Time;sbp\n19.05.2024;10.00;120\n", "Time is not understood"),
         ("time,sbp\n10,120 mmHg\n40,16 kPa\n", "line 3"),
         ("Date,Time,sbp\n01/02/2024,00:00:10,120\n", "ISO 8601"),
     ],
@@ -140,8 +150,10 @@ def test_an_unusable_reference_is_refused_with_the_cause(text, cause, save, unla
     assert cause in refusal(unlabelled, reference=save(text, "cuff.csv"))
 
 
-def test_one_reference_cannot_serve_files_whose_clocks_restart(export, save, unlabelled, refusal):
-    assert "one clock" in refusal(unlabelled, unlabelled, reference=save(export, "ref.csv"))
+def test_one_reference_cannot_serve_files_whose_clocks_restart(export, save, restarted, refusal):
+    reference = save(export, "ref.csv")
+    assert "one clock" in refusal(*restarted, reference=reference)
+    assert "one clock" in refusal(*restarted, reference=[reference, reference])
 
 
 def test_a_beat_export_from_another_session_is_refused(save, unlabelled, refusal):
@@ -178,8 +190,9 @@ def test_each_cuff_reading_is_one_observation_through_tables_and_joins(tmp_path,
     beats = read_recording([unlabelled], reference=save(CUFF, "cuff.csv")).beats
     assert readings_of(beats) == [{120}, {120}, {140}]
     write_beats(beats, tmp_path / "beats.csv")
-    twice = read_recording([tmp_path / "beats.csv"] * 2).beats
-    assert readings_of(twice) == [{120}, {120}, {140}] * 2
+    write_beats(beats[1:], tmp_path / "other.csv")
+    joined = read_recording([tmp_path / "beats.csv", tmp_path / "other.csv"]).beats
+    assert readings_of(joined) == [{120}, {120}, {140}] * 2
 
 
 def test_a_reading_that_is_repeated_down_a_beat_table_is_one(tmp_path, save, unlabelled):
@@ -213,9 +226,25 @@ def test_several_references_are_all_used_and_none_twice(export, save, unlabelled
     assert mixed.time_s[mixed.reading == 0].min() > export["Time(sec)"][34]
 
 
-def test_files_whose_clocks_restart_take_a_reference_each(save, unlabelled):
+@pytest.mark.parametrize(
+    "again", [CUFF, "time (min),sbp,dbp\n0.833,140,90\n", "time (s),sbp\n53,140\n"]
+)
+def test_a_reading_that_is_in_two_references_is_one(again, save, unlabelled):
+    references = [save(CUFF, "cuff.csv"), save(again, "again.csv")]
+    beats = read_recording([unlabelled], reference=references).beats
+    assert readings_of(beats) == [{120}, {120}, {140}]
+
+
+def test_a_row_that_is_in_a_reference_twice_is_one_reading(save, unlabelled):
+    cuff = save(CUFF + "12,120,80\n", "cuff.csv")
+    recording = read_recording([unlabelled], reference=cuff)
+    assert readings_of(recording.beats) == [{120}, {120}, {140}]
+    assert list(recording.read_cuff(cuff).time_s) == [12, 30, 50]
+
+
+def test_files_whose_clocks_restart_take_a_reference_each(save, restarted):
     cuffs = [save(f"time,sbp\n30,{sbp}\n", f"{sbp}.csv") for sbp in (120, 140)]
-    beats = read_recording([unlabelled] * 2, reference=cuffs).beats
+    beats = read_recording(restarted, reference=cuffs).beats
     assert readings_of(beats) == [{120}, {140}]
     assert set(beats.trial[beats.reading == 1]) == {1}
 
@@ -272,6 +301,10 @@ def test_a_paced_heart_whose_lag_cannot_be_told_is_refused(tmp_path, save, refus
     [
         "time (mins),sbp\n0.25,120\n0.75,140\n",
         "time (mm:ss),sbp,map\n0:15,120,\n0:45,140,\n",
+        "time_mm_ss,sbp\n0:15,120\n0:45,140\n",
+        "Time [min.],sbp\n0.25,120\n0.75,140\n",
+        "minute,sbp\n0.25,120\n0.75,140\n",
+        "Date,time (s),sbp\n2024-05-21,15,120\n2024-05-21,45,140\n",
         "time,sbp\n15 s,120 mmHg\n45 s,140 mmHg\n",
     ],
 )
@@ -287,6 +320,7 @@ def test_the_unit_of_a_cuff_logs_times_is_obeyed(text, clean, save):
         "{}.05.2024,14:00:00",
         "{}/05/2024,14:00",
         "5/{}/2024,2:00 PM",
+        "5/{}/2024,2:00\u202fPM",
         '"May {}, 2024",02:00 pm',
         "{}.05.2024 - 14:00,",
         "5/{}/2024 2:00 pm,",
@@ -306,6 +340,7 @@ def test_a_lone_mean_above_its_systolic_labels_nothing(save, unlabelled):
     assert readings_of(read_recording([unlabelled], reference=cuff).beats) == [{120}, {140}]
 
 
-def test_a_pressure_that_is_not_arterial_labels_nothing(frame, save):
-    recording = read_recording([save(frame.rename(columns={"abp": "PAP (mmHg)"}))])
+@pytest.mark.parametrize("heading", ["PAP (mmHg)", "S_0A_Pressure_BMP280_CAL (kPa)"])
+def test_a_pressure_that_is_not_arterial_labels_nothing(heading, frame, save):
+    recording = read_recording([save(frame.rename(columns={"abp": heading}))])
     assert recording.summary.endswith("Reference: none.")

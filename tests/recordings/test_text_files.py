@@ -69,6 +69,8 @@ def dates(pattern):
         ("Time [s]", lambda time: time),
         ("time_ms", lambda time: (time * 1000).round()),
         ("timestamp", lambda time: (time * 1000).round()),
+        ("uptime_ms", lambda time: (time * 1000).round()),
+        ("Timestamp (Unix ms)", lambda time: (time * 1000).round()),
         ("timer", lambda time: (time * 1000).round()),
         ("time (mins)", lambda time: time / 60),
         ("Date", dates("%d/%m/%Y %H:%M:%S.%f")),
@@ -163,7 +165,13 @@ def test_a_file_over_the_size_limit_is_refused(frame, save, refusal, monkeypatch
 
 @pytest.mark.parametrize(
     "headings",
-    ["time (s) bioz (ohm) abp (mmHg)", "time s bioz ohm abp mmHg", "time  left wrist  line [mmHg]"],
+    [
+        "time (s) bioz (ohm) abp (mmHg)",
+        "time s bioz ohm abp mmHg",
+        "time  left wrist  line [mmHg]",
+        "Time (s) Left wrist (ohm) Arterial pressure (mmHg)",
+        '"time (s)" "left wrist" "abp (mmHg)"',
+    ],
 )
 def test_headings_with_spaces_name_their_own_columns(
     headings, frame, save, clean, assert_same_beats
@@ -181,6 +189,11 @@ def test_more_words_than_columns_are_refused(frame, save, refusal):
 def test_samples_may_be_on_one_row(separator, frame, save, clean, assert_same_beats):
     path = save(separator.join(map(str, frame["bioz"])) + "\n")
     assert_same_beats(read_recording([path], rate_hz=125).beats, clean.beats, labels=False)
+
+
+def test_samples_on_one_row_may_have_decimal_commas(frame, save):
+    (column,) = read_table(save(";".join(map(str, frame["bioz"])).replace(".", ","))).columns
+    np.testing.assert_allclose(column.numbers, frame["bioz"])
 
 
 def test_each_channel_may_have_a_row(frame, save, clean, assert_same_beats):

@@ -13,7 +13,7 @@ from augpitn.recordings import read_recording
 from augpitn.recordings.synthetic import simulate, write_recording
 
 
-def test_the_beats_are_the_detectors_integers_for_the_segments(tmp_path):
+def test_the_beats_are_the_detectors_integers_for_the_trials(tmp_path):
     write_recording(tmp_path / "rec.csv", duration_s=200)
     recording = read_recording([tmp_path / "rec.csv"])
     beats, found = recording.beats, detect(recording.segments, recording.sensor)
