@@ -19,6 +19,8 @@ _LOADABLE_DENSE_UNROLL = 4
 # Strips may add this much to the peak RAM, and more for each of the network's channels: half of
 # what TFLite Micro keeps in RAM for their factors.
 _STRIP_BYTES, _STRIP_BYTES_PER_CHANNEL = 400, 4
+# An int8 channel's bias, multiplier and shift.
+_CHANNEL_BYTES = 2 * WORD + 1
 # So many products of two bytes fit 24 bits, as the channels of a quad need.
 _QUAD_STEPS = 256
 # So many products of an int16 and an int8 fit 32 bits.
@@ -38,6 +40,7 @@ class Tile:
     drain: int
     wide: bool
     offset: bool
+    repacked: int = 0
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,10 @@ class Tiling:
             return size + len(self.conv.weights) * bits // 2
         if tile.offset and strip.outputs > 1:
             size += WORD * (strip.slices + 1) * tile.pixels
+        if tile.repacked:
+            # The repacked constants, and one lane of bytes with its running totals.
+            lane = strip.slices * strip.steps * step + WORD * (strip.slices + 1)
+            size = max(size, tile.repacked + lane)
         return size + self.staged * (strip.steps + 1) * step * bits // 8
 
     @property
@@ -140,6 +147,8 @@ def _options(conv: Conv, family: Family, wide: bool, loadable: bool) -> Iterator
                 tile = _tile(conv, window, family, strip, (pixels, channels), wide and pixels > 1)
                 if loadable and pixels == 1:
                     tile = replace(tile, unroll=_unroll(tile.steps, _LOADABLE_DENSE_UNROLL))
+                if loadable:
+                    tile = replace(tile, repacked=_repacked_bytes(conv, window, tile))
                 yield Tiling(family, conv, window, tile, strip)
 
 
@@ -182,6 +191,13 @@ def _tile(
     overflows = steps > most and (conv.bits == 16 or family.quads)
     drain = most // unroll if overflows else 0
     return Tile(pixels, channels, steps, unroll, drain, wide, offset)
+
+
+def _repacked_bytes(conv: Conv, window: Window, tile: Tile) -> int:
+    """A Cortex-M0 repacks a wide int8 layer that has whole quads, and whole words in a pixel."""
+    channels = len(conv.weights)
+    repacks = tile.wide and conv.bits == 8 and channels % 4 == window.depth % WORD == 0
+    return channels * (tile.steps * DSP.step + _CHANNEL_BYTES) if repacks else 0
 
 
 def _unroll(steps: int, most: int) -> int:

@@ -96,7 +96,9 @@ AUGPITN_INLINE void augpitn_add_some(const augpitn_add_layer *layer, bool by_lin
 AUGPITN_INLINE void augpitn_add_all(const augpitn_add_layer *layer, bool by_line,
                                     augpitn_operands at)
 {
-    const int pass = AUGPITN_HELIUM || (by_line && (AUGPITN_DSP || !AUGPITN_LOADABLE)) ? 4 : 1;
+    /* Without the DSP kernels, a loadable firmware has little flash to spare. */
+    const bool unrolls = AUGPITN_DSP || !AUGPITN_LOADABLE || (AUGPITN_REPACKS && layer->size >= 64);
+    const int pass = AUGPITN_HELIUM || (by_line && unrolls) ? 4 : 1;
     const int32_t length = augpitn_row_length(&layer->row, layer->size);
     const int32_t whole = length / pass * pass;
 

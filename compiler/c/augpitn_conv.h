@@ -83,7 +83,7 @@ AUGPITN_INLINE void augpitn_conv_patch(const augpitn_conv_layer *layer, augpitn_
     const augpitn_tile rest = {tile->pixels, layer->channels % tile->channels,
                                tile->steps,  tile->unroll,
                                tile->drain,  tile->wide,
-                               tile->offset};
+                               tile->offset, tile->repacked};
 
     AUGPITN_ROLLED
     for (int32_t tiles = layer->channels / tile->channels; tiles != 0; tiles--) {
@@ -145,8 +145,8 @@ AUGPITN_INLINE void augpitn_conv_strips(const augpitn_conv_layer *layer, const a
 }
 
 /* `scratch` holds the strips, then their running totals and the staging area if there are any. */
-AUGPITN_INLINE void augpitn_conv(const augpitn_conv_layer *layer, const augpitn_int *input,
-                                 augpitn_int *output, void *scratch)
+AUGPITN_INLINE void augpitn_conv_image(const augpitn_conv_layer *layer, const augpitn_int *input,
+                                       augpitn_int *output, void *scratch)
 {
     const augpitn_window *window = &layer->window;
     const augpitn_tile *tile = &layer->tile;
@@ -194,6 +194,22 @@ AUGPITN_INLINE void augpitn_conv(const augpitn_conv_layer *layer, const augpitn_
             at.output = output + pixel * layer->channels;
         }
     }
+}
+
+AUGPITN_INLINE void augpitn_conv(const augpitn_conv_layer *layer, const augpitn_int *input,
+                                 augpitn_int *output, void *scratch)
+{
+#if AUGPITN_REPACKS
+    if (layer->tile.repacked != 0) {
+        augpitn_conv_layer in_quads = *layer;
+        in_quads.tile = augpitn_repacked_tile(&layer->tile);
+        in_quads.stream = scratch;
+        augpitn_repack(layer->stream, layer->channels, layer->tile.steps, scratch);
+        augpitn_conv_image(&in_quads, input, output, (uint8_t *)scratch + layer->tile.repacked);
+        return;
+    }
+#endif
+    augpitn_conv_image(layer, input, output, scratch);
 }
 
 #endif

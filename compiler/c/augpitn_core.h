@@ -44,7 +44,7 @@
 #define AUGPITN_KERNELS AUGPITN_KERNELS_HELIUM
 #elif AUGPITN_DSP
 #define AUGPITN_KERNELS AUGPITN_KERNELS_DSP
-#elif defined(__thumb__) && !AUGPITN_LOADABLE
+#elif defined(__thumb__) && (!AUGPITN_LOADABLE || AUGPITN_BITS == 8)
 #define AUGPITN_KERNELS AUGPITN_KERNELS_M0
 #elif defined(__riscv) && !AUGPITN_LOADABLE
 #define AUGPITN_KERNELS AUGPITN_KERNELS_RV32
@@ -53,6 +53,8 @@
 #endif
 #endif
 #define AUGPITN_HELIUM (AUGPITN_KERNELS == AUGPITN_KERNELS_HELIUM)
+#define AUGPITN_REPACKS                                                                            \
+    (AUGPITN_LOADABLE && AUGPITN_KERNELS == AUGPITN_KERNELS_M0 && AUGPITN_BITS == 8)
 #if AUGPITN_HELIUM && AUGPITN_LOADABLE
 #error "A loadable network has no Helium kernels: leave AUGPITN_KERNELS undefined"
 #endif
@@ -66,6 +68,20 @@
 #else
 #define AUGPITN_SPECIALISES 0
 #define AUGPITN_INLINE static inline
+#endif
+
+/* For what is better called than copied. */
+#ifdef __GNUC__
+#define AUGPITN_SHARED static __attribute__((noinline, unused))
+#else
+#define AUGPITN_SHARED static inline
+#endif
+
+/* A loaded network on a Cortex-M0 spends its flash on its convolutions. */
+#if AUGPITN_REPACKS
+#define AUGPITN_RARELY_RUN AUGPITN_SHARED
+#else
+#define AUGPITN_RARELY_RUN AUGPITN_INLINE
 #endif
 
 /* GCC's -Og inlines the kernels but folds little, which makes a model twenty times as large, and no
@@ -119,6 +135,7 @@
 #define AUGPITN_ALIASED
 #define AUGPITN_WORD_ALIGNED
 #endif
+typedef uint16_t AUGPITN_ALIASED augpitn_u16;
 typedef uint32_t AUGPITN_ALIASED augpitn_u32;
 
 #if AUGPITN_BITS == 16

@@ -7,6 +7,8 @@
 #include "augpitn_dot_helium.h"
 #elif AUGPITN_KERNELS == AUGPITN_KERNELS_DSP
 #include "augpitn_dot_dsp.h"
+#elif AUGPITN_REPACKS
+#include "augpitn_dot_loaded_m0.h"
 #elif AUGPITN_LOADABLE
 #include "augpitn_dot_loaded.h"
 #elif AUGPITN_KERNELS == AUGPITN_KERNELS_PLAIN
@@ -25,6 +27,16 @@ AUGPITN_INLINE bool augpitn_shares_registers(const augpitn_tile *tile)
 #endif
 }
 
+/* The sum of a patch's values, from the total that its gathering left. */
+AUGPITN_INLINE uint32_t augpitn_total(const augpitn_tile *tile, int32_t total)
+{
+#if AUGPITN_REPACKS
+    return augpitn_in_quads(tile) ? augpitn_both_halves((uint32_t)total) : (uint32_t)total;
+#else
+    return (void)tile, (uint32_t)total;
+#endif
+}
+
 AUGPITN_INLINE void augpitn_pass(const augpitn_tile *tile, int32_t steps, const uint8_t **patch,
                                  const uint8_t **weights, augpitn_registers registers)
 {
@@ -37,6 +49,28 @@ AUGPITN_INLINE void augpitn_pass(const augpitn_tile *tile, int32_t steps, const 
         }
         augpitn_step(tile, patch, weights, registers);
     }
+}
+
+/* One pass, or `several` as far as the `end` of the patch. */
+AUGPITN_INLINE void augpitn_passes(const augpitn_tile *tile, int32_t steps, bool several,
+                                   const uint8_t **patch, const uint8_t *end,
+                                   const uint8_t **weights, augpitn_registers registers)
+{
+#ifdef AUGPITN_M0_LOOPS
+    if (tile->offset && tile->pixels == 1 && tile->channels == 4) {
+        if (augpitn_in_quads(tile)) {
+            augpitn_quad_loop(*patch, end, weights, registers[0]);
+        } else {
+            augpitn_dense_loop(*patch, end, weights, registers[0]);
+        }
+        *patch = end;
+        return;
+    }
+#endif
+    AUGPITN_ROLLED
+    do {
+        augpitn_pass(tile, steps, patch, weights, registers);
+    } while (several && *patch != end);
 }
 
 AUGPITN_INLINE augpitn_sum augpitn_plus(augpitn_sum a, augpitn_sum b)
@@ -82,7 +116,8 @@ AUGPITN_INLINE void augpitn_dot(const augpitn_tile *tile, const void *patch, con
 
     AUGPITN_UNROLLED
     for (int p = 0; p < tile->pixels; p++) {
-        const uint32_t excess = tile->offset ? (uint32_t)totals[p] * AUGPITN_WEIGHT_OFFSET : 0;
+        const uint32_t excess =
+            tile->offset ? augpitn_total(tile, totals[p]) * AUGPITN_WEIGHT_OFFSET : 0;
         AUGPITN_UNROLLED
         for (int c = 0; c < AUGPITN_TILE_CHANNELS; c++) {
             registers[p][c] = 0;
@@ -98,10 +133,7 @@ AUGPITN_INLINE void augpitn_dot(const augpitn_tile *tile, const void *patch, con
     AUGPITN_ROLLED
     for (int32_t left = passes; left > 0; left -= most) {
         const uint8_t *const end = cursor + (size_t)(left < most ? left : most) * pass_bytes;
-        AUGPITN_ROLLED
-        do {
-            augpitn_pass(tile, unroll, &cursor, weights, registers);
-        } while (most > 1 && cursor != end);
+        augpitn_passes(tile, unroll, most > 1, &cursor, end, weights, registers);
         /* After a last round that is short, there is still room for the steps left over. */
         if (tile->drain != 0 && (left >= most || passes % most == 0)) {
             augpitn_drain(tile, registers, sums);

@@ -43,7 +43,7 @@ AUGPITN_INLINE int32_t augpitn_multiply_high(int32_t value, uint32_t multiplier)
 }
 
 /* Any factor with a shift from -32 to 30. Ties of the final shift round away from zero. */
-AUGPITN_INLINE int32_t augpitn_rescale(int32_t value, augpitn_factor factor)
+AUGPITN_RARELY_RUN int32_t augpitn_rescale(int32_t value, augpitn_factor factor)
 {
     if (factor.multiplier == 0) {
         return 0;
@@ -61,6 +61,14 @@ AUGPITN_INLINE augpitn_int augpitn_clamp(int32_t value, int32_t low, int32_t hig
     return (augpitn_int)(value < low ? low : value > high ? high : value);
 }
 
+/* A test that needs no constant in a register. */
+AUGPITN_INLINE bool augpitn_fits_a_byte(int32_t value)
+{
+    int32_t narrowed = (int8_t)value;
+    AUGPITN_PIN(narrowed);
+    return narrowed == value;
+}
+
 /* Drop the last bit, and clamp to the range. With `never_low`, only the top needs a test. */
 AUGPITN_INLINE augpitn_int augpitn_halve(int32_t twice, bool never_low, const augpitn_range *range)
 {
@@ -71,8 +79,10 @@ AUGPITN_INLINE augpitn_int augpitn_halve(int32_t twice, bool never_low, const au
     const int32_t value = twice >> 1;
     const bool low = true, high = true;
     /* One test passes nearly every value, unless a ReLU clamps half of them. */
-    if (!range->relu &&
-        AUGPITN_LIKELY((uint32_t)(value - range->low) <= (uint32_t)(range->high - range->low))) {
+    const uint32_t width = (uint32_t)(range->high - range->low);
+    const bool by_byte = AUGPITN_REPACKS && range->low == INT8_MIN && range->high == INT8_MAX;
+    if (!range->relu && AUGPITN_LIKELY(by_byte ? augpitn_fits_a_byte(value)
+                                               : (uint32_t)(value - range->low) <= width)) {
         return (augpitn_int)value;
     }
 #endif

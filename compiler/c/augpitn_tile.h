@@ -13,6 +13,8 @@ typedef struct {
     /* Weights are stored AUGPITN_WEIGHT_OFFSET too high. To cancel that, each pixel has a total
      * of the values that meet them. */
     bool offset;
+    /* Bytes of scratch into which a Cortex-M0 repacks a loaded layer's constants, or 0. */
+    int32_t repacked;
 } augpitn_tile;
 
 /* A tile's sums, as the core's inner product keeps them and as they really are. */
