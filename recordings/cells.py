@@ -13,9 +13,10 @@ from augpitn.recordings.table import Colons, Column, split_name
 
 UNIT = r"(?i:mm ?hg|kpa|bpm|[mµμu]?s|secs?|seconds|mins?|[mk]?(?:ohms?|Ω)|[mµμu]?v)"
 DATE = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
-    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d\b)"
+    r"|\d\d?[ -][A-Za-z]{3,9}[ -](?:\d{4}|\d\d\b)|[A-Za-z]{3,9} \d\d?,? \d{4})"
 )
+_SHORT_YEAR = r"^(\d\d?\W\w+\W)(\d\d)\b"
 _TIME_OF_DAY = r"^(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?\s?(?i:([ap])m)?$"
 # Beyond this is infinity, or the largest float, which some loggers write for "no value".
 _LARGEST = 1e30
@@ -100,8 +101,12 @@ class ColumnBuilder:
         return seconds + fraction.fillna(0)
 
     def _dates(self, typed: "pd.Series[str]") -> "pd.Series[float]":
-        if re.search("[,a-z]| - ", "".join(typed.iloc[:2])):
+        # Each rewriting is slow, so the first cells decide whether it is needed.
+        sample = " ".join(typed.iloc[:2])
+        if re.search("[,a-z]| - ", sample):
             typed = typed.str.replace(", | - ", " ", regex=True).str.replace(",", ".").str.upper()
+        if re.match(_SHORT_YEAR, sample):
+            typed = typed.str.replace(_SHORT_YEAR, r"\g<1>20\2", regex=True)
         self._date_format = self._date_format or _date_format(typed)
         if self._date_format is None:
             return pd.Series(np.nan, typed.index)

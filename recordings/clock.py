@@ -92,7 +92,7 @@ def require_dates_used(table: Table, time: Column) -> None:
     for column in table.columns:
         if column.origin is not None:
             raise _not_understood(table, time)
-        looks_dated = column.text.str.match(r"\d+[-/. ]\w+[-/. ]\d").any()
+        looks_dated = column.text.str.match(r"\d+[-/. ]\w+[-/. ]\d\d").mean() > 0.5
         is_date = looks_dated or re.fullmatch(_DATE_KEY, column.key)
         if is_date and column is not time and not column.is_blank:
             raise _not_understood(table, column)

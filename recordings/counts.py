@@ -74,10 +74,9 @@ def conversion(waveform: Waveform, unit: str) -> float:
     return _UNITS[theirs][1] / _UNITS[unit][1]
 
 
-def check_alike(waveforms: list[Waveform], factors: list[float]) -> None:
+def check_alike(waveforms: list[Waveform]) -> None:
     """Refuse files whose pulses differ too much in size to be in one unit."""
-    pairs = zip(waveforms, factors, strict=True)
-    sizes = {w.table.path: w.survey.swing * factor for w, factor in pairs if w.survey.is_periodic}
+    sizes = {w.table.path: w.survey.swing for w in waveforms if w.survey.is_periodic}
     if sizes and (ratio := max(sizes.values()) / min(sizes.values())) > _MOST_SIZE_RATIO:
         smallest, *_, largest = sorted(sizes, key=lambda path: sizes[path])
         raise InputError(
@@ -86,14 +85,14 @@ def check_alike(waveforms: list[Waveform], factors: list[float]) -> None:
         )
 
 
-def check_same_sensor(waveform: Waveform, factor: float, sensor: Sensor) -> None:
+def check_same_sensor(waveform: Waveform, sensor: Sensor) -> None:
     """Refuse a pulse that is plainly of another size, or the other way up, than in training."""
     found = survey(waveform.samples, sensor.rate_hz, bool(setting(sensor, "integrate")))
     if not found.is_periodic:
         return
     where = f"{waveform.table.path}: the pulse in {waveform.column.name}"
     limits = [setting(sensor, "min_amplitude"), setting(sensor, "max_amplitude")]
-    smallest, largest = np.array(limits) * resolution(sensor)[0] / factor
+    smallest, largest = np.array(limits) * resolution(sensor)[0]
     if not smallest <= found.swing <= 1.5 * largest:
         raise InputError(
             f"{where} is about {found.swing:.3g} high, and the run expects {smallest:.3g} to "

@@ -52,18 +52,23 @@ def read_table(path: Path, notes: list[str] | None = None) -> Table:
 
 
 def _read(path: Path) -> Table:
-    suffix = path.suffix.lower()
-    with path.open("rb") as file:
-        magic = file.read(16)
-    for signature, kind in _UNSUPPORTED.items():
-        if magic.startswith(signature) and not (signature == _ZIP and suffix in (".npz", ".xlsx")):
-            raise InputError(f"{path} is {kind}, which is not supported: save the table as CSV")
-    if suffix in _LIBRARY_FORMATS:
-        return _read_with_library(path, *_LIBRARY_FORMATS[suffix])
-    with gzip.open(path) if magic.startswith(_GZIP) else path.open("rb") as stream:
-        if stream.peek(1).startswith(_PICKLE):
+    suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
+    with _opened(path) as stream:
+        magic = stream.peek(16)
+        for signature, kind in _UNSUPPORTED.items():
+            is_container = signature == _ZIP and suffix in (".npz", ".xlsx")
+            if magic.startswith(signature) and not is_container:
+                raise InputError(f"{path} is {kind}, which is not supported: save the table as CSV")
+        if suffix in _LIBRARY_FORMATS:
+            return _read_with_library(path, *_LIBRARY_FORMATS[suffix])
+        if magic.startswith(_PICKLE):
             return table_of(path, dict(read_pickled_frame(path, stream).items()))
         return read_delimited(path, io.TextIOWrapper(stream, "utf-8-sig", "replace"))
+
+
+def _opened(path: Path) -> gzip.GzipFile | io.BufferedReader:
+    with path.open("rb") as file:
+        return gzip.open(path) if file.read(len(_GZIP)) == _GZIP else path.open("rb")
 
 
 def _read_with_library(path: Path, kind: str, read: Callable[[Path], Table]) -> Table:
@@ -131,18 +136,20 @@ def _read_matlab(path: Path) -> Table:
 
 
 def _read_workbook(path: Path) -> Table:
-    """The first sheet, as text, because people lay out a sheet as they do a CSV file."""
-    with pd.ExcelFile(path, engine="openpyxl") as book:
-        first, *others = book.sheet_names
-        text = pd.read_excel(book, first, header=None).to_csv(sep="\t", header=False, index=False)
+    """The longest sheet, as text, because people lay out a sheet as they do a CSV file."""
+    sheets = pd.read_excel(path, sheet_name=None, header=None, engine="openpyxl")
+    name = max(sheets, key=lambda name: len(sheets[name]))
+    text = sheets[name].to_csv(sep="\t", header=False, index=False)
     table = read_delimited(path, io.StringIO(text, newline=None))
-    note = f"{path.name}: read only its first sheet, {first}"
-    return replace(table, notes=table.notes + (note,) * bool(others))
+    note = f"{path.name}: read only its longest sheet, {name}"
+    return replace(table, notes=table.notes + (note,) * (len(sheets) > 1))
 
 
-def _read_json_lines(path: Path) -> Table:
-    lines = path.read_bytes().splitlines()
-    return table_of(path, [json.loads(line) for line in lines if line.strip()])
+def _read_json(path: Path) -> Table:
+    with _opened(path) as file:
+        if ".jsonl" in path.name.lower():
+            return table_of(path, [json.loads(line) for line in file if line.strip()])
+        return table_of(path, json.load(file))
 
 
 _LIBRARY_FORMATS: dict[str, tuple[str, Callable[[Path], Table]]] = {
@@ -153,6 +160,6 @@ _LIBRARY_FORMATS: dict[str, tuple[str, Callable[[Path], Table]]] = {
     ".npz": ("NumPy", _read_numpy),
     ".mat": ("MATLAB", _read_matlab),
     ".xlsx": ("Excel", _read_workbook),
-    ".json": ("JSON", lambda path: table_of(path, json.loads(path.read_bytes()))),
-    ".jsonl": ("JSON Lines", _read_json_lines),
+    ".json": ("JSON", _read_json),
+    ".jsonl": ("JSON Lines", _read_json),
 }

@@ -11,8 +11,8 @@ from augpitn.core.beats import Beats
 from augpitn.core.cuff import CuffReadings
 from augpitn.core.errors import InputError
 from augpitn.core.targets import TARGETS
-from augpitn.recordings.alignment import SLIVER, Pulses, find_lag_s, on_clock, sliver_error
-from augpitn.recordings.lag import BEAT_REACH_S, nearest
+from augpitn.recordings.alignment import SLIVER, Pulses, on_clock, sliver_error
+from augpitn.recordings.lag import BEAT_REACH_S, find_lag_s, nearest
 from augpitn.recordings.pressure import Pressures, equal_runs, has_reading, held_readings
 from augpitn.recordings.reference import Readings, read_reference
 from augpitn.recordings.table import names

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from augpitn.core.arrays import Floats, Ints
+from augpitn.core.errors import InputError
+from augpitn.recordings.alignment import Pulses
+from augpitn.recordings.reference import Readings
 
 BEAT_REACH_S = 0.15
 """How far from where the lag puts it a beat may be, and still be the same beat."""
@@ -16,6 +19,12 @@ _MOST_PAIRS = 1500
 _TIMING_S = 0.002
 # A lag wins if its misfit is below the next one's by this much, and by more with few beats.
 _CLEAR_MARGIN = 0.15
+# Bedside monitors delay their optical pulse by as much as a second. Two clocks differ by more.
+_LONGEST_LAG_S, _LONGEST_OFFSET_S = 2.0, 60.0
+_FEWEST_TO_JUDGE, _FEWEST_TO_SET_A_CLOCK = 20, 80
+_LEAST_MATCHED = 0.8
+# Two lags whose labels differ by less than this are as good as each other.
+_HARMLESS_MMHG = 1.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,48 @@ def nearest(sorted_times: Floats, times: Floats) -> Ints:
     return np.searchsorted((sorted_times[1:] + sorted_times[:-1]) / 2, times)
 
 
-def best_lags(pulse: Series, reference: Series, longest_s: float) -> list[float]:
+def find_lag_s(pulses: Pulses, readings: Readings, period_s: float, reach_s: float) -> float:
+    """How long after its pressure each beat arrives. It is never a guess between unlike labels."""
+    usable, reading_s = pulses.beats.usable, readings.time
+    pulse = Series(pulses.time_s, np.where(usable, pulses.beats.features[:, 0], np.nan))
+    sbp, dbp = (readings.pressure_mmhg.get(t, np.zeros(len(reading_s))) for t in ("sbp", "dbp"))
+    reference = Series(reading_s, sbp - dbp)
+    is_trusted = readings.shares_clock and usable.sum() < 2 * _FEWEST_TO_SET_A_CLOCK
+    longest_s = _LONGEST_LAG_S if is_trusted else _LONGEST_OFFSET_S
+    lag_s, *rivals_s = _best_lags(pulse, reference, longest_s) or [0.0]
+    clean_s, sound_s = pulses.time_s[usable], reading_s[np.isfinite(reference.size)]
+    if not len(sound_s):
+        return lag_s
+    distance_s = np.abs(clean_s - lag_s - sound_s[nearest(sound_s, clean_s - lag_s)])
+    covered = distance_s < period_s / 2
+    is_offset = abs(lag_s) > _LONGEST_LAG_S
+    advice = "check that both are from one session, and time them by the same clock"
+    if is_offset and covered.sum() < _FEWEST_TO_SET_A_CLOCK:
+        raise InputError(
+            f"{readings.path}: its beats line up with the pulse's best {lag_s:.1f} s away, "
+            f"and are too few to be sure: {advice}"
+        )
+    if covered.sum() < _FEWEST_TO_JUDGE:
+        return lag_s
+    if (share := np.mean(distance_s[covered] <= reach_s)) < _LEAST_MATCHED:
+        raise InputError(
+            f"{readings.path}: only {share:.0%} of its pressure beats line up with the pulse's: "
+            f"{advice}"
+        )
+    if readings.shares_clock and not is_offset:
+        return lag_s
+    values = next(iter(readings.pressure_mmhg.values()))
+    chosen, *others = (values[nearest(reading_s, clean_s[covered] - s)] for s in (lag_s, *rivals_s))
+    for rival_s, other in zip(rivals_s, others, strict=True):
+        if np.mean(np.abs(other - chosen) > _HARMLESS_MMHG) > 0.25:
+            raise InputError(
+                f"{readings.path}: its beats line up with the pulse's as well at a lag of "
+                f"{rival_s:.2f} s as at {lag_s:.2f} s: {advice}"
+            )
+    return lag_s
+
+
+def _best_lags(pulse: Series, reference: Series, longest_s: float) -> list[float]:
     """The lags that fit about as well as any, with the one nearest a usual transit time first.
 
     A lag that is wrong by whole beats lines up nearly as many feet. But its delays wander with

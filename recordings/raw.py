@@ -46,9 +46,9 @@ def design_sensor(
     """A sensor in the first file's units, and every trial in its ADC counts."""
     first = waveforms[0]
     units_per_count = units_per_count or counts.default_units_per_count(first)
-    factors = [counts.conversion(waveform, first.column.unit) for waveform in waveforms]
-    counts.check_alike(waveforms, factors)
-    trials = _digitise(waveforms, factors, units_per_count, notes)
+    waveforms = [_scaled(w, counts.conversion(w, first.column.unit), notes) for w in waveforms]
+    counts.check_alike(waveforms)
+    trials = _digitised(waveforms, units_per_count)
     sensor = design(
         trials,
         first.rate_hz,
@@ -60,8 +60,8 @@ def design_sensor(
     if setting(sensor, "integrate"):
         notes.append(f"{first.column.name} is read as dZ/dt, and integrated")
     if len(waveforms) > 1 and has_pulse(sensor):
-        for waveform, factor in zip(waveforms, factors, strict=True):
-            counts.check_same_sensor(waveform, factor, sensor)
+        for waveform in waveforms:
+            counts.check_same_sensor(waveform, sensor)
     return sensor, trials
 
 
@@ -70,22 +70,24 @@ def match_sensor(
 ) -> Trials:
     """Every trial in a known sensor's ADC counts, each worth `units_per_count` in the files."""
     stated = units_per_count and sensor.units_per_count / units_per_count
-    factors = [stated or counts.conversion(waveform, sensor.unit) for waveform in waveforms]
-    for waveform, factor in zip(waveforms, factors, strict=True):
-        counts.check_same_sensor(waveform, factor, sensor)
-    return _digitise(waveforms, factors, sensor.units_per_count, notes)
+    waveforms = [_scaled(w, stated or counts.conversion(w, sensor.unit), notes) for w in waveforms]
+    for waveform in waveforms:
+        counts.check_same_sensor(waveform, sensor)
+    return _digitised(waveforms, sensor.units_per_count)
 
 
-def _digitise(
-    waveforms: list[Waveform], factors: list[float], units_per_count: float, notes: list[str]
-) -> Trials:
-    trials: list[Ints] = []
-    for waveform, factor in zip(waveforms, factors, strict=True):
-        if factor != 1:
-            notes.append(f"{waveform.table.path.name}: multiplied by {factor:g} to match units")
-        counts.check_range(waveform, units_per_count / factor)
-        trials += [counts.to_counts(part, units_per_count / factor) for part in waveform.samples]
-    return tuple(trials)
+def _scaled(waveform: Waveform, factor: float, notes: list[str]) -> Waveform:
+    if factor == 1:
+        return waveform
+    notes.append(f"{waveform.table.path.name}: multiplied by {factor:g} to match units")
+    trials = tuple(replace(trial, samples=trial.samples * factor) for trial in waveform.trials)
+    return replace(waveform, trials=trials)
+
+
+def _digitised(waveforms: list[Waveform], units_per_count: float) -> Trials:
+    for waveform in waveforms:
+        counts.check_range(waveform, units_per_count)
+    return tuple(counts.to_counts(part, units_per_count) for w in waveforms for part in w.samples)
 
 
 def find_beats(

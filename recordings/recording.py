@@ -101,15 +101,7 @@ def read_recording(
             ]
 
     if references:
-        # Files whose clocks restart take a reference each, in order.
-        if len(parts) == len(references) and not Pulses(join(parts)).is_on_one_clock:
-            shares = [[path] for path in references]
-        else:
-            parts, shares = [join(parts)], [references]
-        found = [
-            [labels.labels_from(path, Pulses(part, origin, name), notes) for path in share]
-            for part, share in zip(parts, shares, strict=True)
-        ]
+        parts, found = _reference_labels(parts, references, origin, name, notes)
     beats = join([labels.labelled(part, own) for part, own in zip(parts, found, strict=True)])
     sources = [each.source for own in found for each in own] or stated
     summary = f"Pulse: {pulse}." + (f" Reference: {_listed(sources)}." if labelled else "")
@@ -126,6 +118,19 @@ def _require_waveforms(tables: list[Table], model: Model | None) -> None:
             "does not know how those beats were filtered and cut: give it a beat table, "
             "or train on a raw recording"
         )
+
+
+def _reference_labels(
+    parts: list[Beats], paths: list[Path], origin: pd.Timestamp | None, name: str, notes: list[str]
+) -> tuple[list[Beats], list[list[labels.Labels]]]:
+    """The beats on each clock, and their labels. Clocks that restart take a file each, in order."""
+    shares = [[path] for path in paths]
+    if len(parts) != len(paths) or Pulses(join(parts)).is_on_one_clock:
+        parts, shares = [join(parts)], [paths]
+    return parts, [
+        [labels.labels_from(path, Pulses(part, origin, name), notes) for path in share]
+        for part, share in zip(parts, shares, strict=True)
+    ]
 
 
 def _listed(items: list[str]) -> str:

@@ -24,7 +24,7 @@ _PULSE_KEYS = (
     r"pulse(wave|waveform)?",
 )
 _NO_PULSE_KEY = r"(ecg|ekg|resp).*"
-_DERIVATIVE_KEY = r"dzdt|deriv|der$"
+_DERIVATIVE_NAME = r"(?i)dz[\W_]*dt|deriv|[\W_]der\b|(ohms?|Ω) ?/ ?s"
 _BOOKKEEPING_KEY = r"(trial|subject|session)(id)?|nseq|seq|index|sample(num|number|index|no)"
 # A hole this short is far below the pass band's time scale, so a straight line fills it.
 _LONGEST_BRIDGE_S = 0.02
@@ -35,17 +35,15 @@ _SHORTEST_TRIAL_S = 1.0
 class Trial:
     samples: Floats
     first_row: int
-    rows_per_sample: float = 1.0
-    """Differs from one where rows are missing, or after resampling."""
-    filled: Ints | None = None
+    filled: Ints
     """The samples that stand for missing rows."""
+    rows_per_sample: float = 1.0
+    """Differs from one after resampling."""
 
     def rows(self, samples: Ints) -> Floats:
         """Where samples are in the file."""
         position = samples * self.rows_per_sample
-        if self.filled is not None:
-            position = position - np.searchsorted(self.filled, position)
-        return np.asarray(self.first_row + position)
+        return np.asarray(self.first_row + (position - np.searchsorted(self.filled, position)))
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Waveform:
     @property
     def is_derivative(self) -> bool:
         """By its heading, so that every file of one instrument is read alike."""
-        if re.search(_DERIVATIVE_KEY, self.column.key) or re.search("ohms?/s", self.column.unit):
+        if re.search(_DERIVATIVE_NAME, self.column.name):
             return True
         # Impedance cardiographs give Z or dZ/dt under this name, and only Z has a baseline.
         return "icg" in self.column.key and self.survey.level < self.survey.swing

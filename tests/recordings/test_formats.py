@@ -4,6 +4,7 @@ import json
 
 import edfio
 import numpy as np
+import pandas as pd
 import pytest
 import wfdb
 from scipy.io import savemat
@@ -27,6 +28,7 @@ WRITERS = {
     "sheet.xlsx": lambda path, f: f.to_excel(path, index=False, startrow=2),
     "text.csv.gz": lambda path, f: f.to_csv(path, index=False),
     "text.tsv.gz": lambda path, f: f.to_csv(path, index=False, sep="\t"),
+    "records.json.gz": lambda path, f: f.to_json(path, orient="records"),
     "nested.json": lambda path, f: path.write_text(
         json.dumps(
             {"Sample Rate": 125, "gains": [1, 2], "data": f[["bioz", "abp"]].to_dict("list")}
@@ -46,6 +48,15 @@ def test_a_matrix_is_read_either_way_round(transposed, tmp_path, frame, clean, a
     matrix = frame[["time", "bioz"]].to_numpy()
     np.save(tmp_path / "rec.npy", matrix.T if transposed else matrix)
     assert_same_beats(read_recording([tmp_path / "rec.npy"]).beats, clean.beats, labels=False)
+
+
+def test_a_workbooks_longest_sheet_is_read_and_named(tmp_path, frame):
+    with pd.ExcelWriter(tmp_path / "rec.xlsx") as book:
+        pd.DataFrame({"age": [31]}).to_excel(book, sheet_name="Subject")
+        frame[:500].to_excel(book, sheet_name="Samples", index=False)
+    recording = read_recording([tmp_path / "rec.xlsx"])
+    assert len(recording.segments[0]) == 500
+    assert "rec.xlsx: read only its longest sheet, Samples" in recording.notes
 
 
 def assert_close_to(beats, clean):

@@ -139,7 +139,7 @@ def test_kilopascals_are_converted_if_named_and_refused_if_not(frame, save, subj
         ("time,sbp,dbp\n10,80,120\n40,82,125\n", "swapped"),
         ("time,sbp,dbp,map\n10,93,80,120\n40,96,82,125\n", "map is not below sbp"),
         ("time,Sys,Dia,Mean\n10,93,80,120\n40,96,82,125\n", "Mean is not below Sys"),
-        ("Reading Date,Reading Time,sbp\n19/05/24,00:00:10,120\n", "Reading Date is not under"),
+        ("Reading Date,Reading Time,sbp\n01/05/24,00:00:10,120\n", "Reading Date is not under"),
         ("Quand,Heure,sbp\n19 mai 2024,00:00:10,120\n", "Quand is not understood"),
         ("Date;Time;sbp\n19.05.2024;10.00;120\n", "Time is not understood"),
         ("time,sbp\n10,120 mmHg\n40,16 kPa\n", "line 3"),
@@ -320,6 +320,9 @@ def test_the_unit_of_a_cuff_logs_times_is_obeyed(text, clean, save):
         "{}.05.2024,14:00:00",
         "{}/05/2024,14:00",
         "5/{}/2024,2:00 PM",
+        "{}.05.24,14:00",
+        "5/{}/24 2:00 PM,",
+        "{}-May-24,14:00",
         "5/{}/2024,2:00\u202fPM",
         '"May {}, 2024",02:00 pm',
         "{}.05.2024 - 14:00,",
@@ -333,6 +336,12 @@ def test_only_the_days_own_reading_in_a_diary_labels_it(row, frame, save, refusa
     assert readings_of(read_recording([save(frame)], reference=diary).beats) == [{121}]
     diary = save(f"Date,Time,Sys,Dia\n{before}{after}", "diary.csv")
     assert "covers 2024-05-19 14:00" in refusal(save(frame), reference=diary)
+
+
+def test_a_diary_does_not_label_a_recording_whose_day_is_unknown(frame, save, refusal):
+    frame["time"] = [f"10:00:{time:06.3f}" for time in frame["time"]]
+    diary = save("Date,Time,Sys,Dia\n2024-05-19,10:00:30,165,101\n", "diary.csv")
+    assert "same clock" in refusal(save(frame), reference=diary)
 
 
 def test_a_lone_mean_above_its_systolic_labels_nothing(save, unlabelled):

@@ -172,7 +172,10 @@ def test_a_model_trained_on_a_beat_table_refuses_raw_input(frame, save, model, r
     assert "trained on a beat table" in refusal(save(frame), model=replace(model, sensor=None))
 
 
-@pytest.mark.parametrize(("heading", "integrate"), [("dZ/dt", 1), ("ICG", 1), ("bioz", 0)])
+@pytest.mark.parametrize(
+    ("heading", "integrate"),
+    [("dZ/dt", 1), ("ICG", 1), ("bioz", 0), ("z_der", 1), ("z (Ω/s)", 1), ("bioz_shoulder", 0)],
+)
 def test_the_heading_says_whether_a_signal_is_a_derivative(heading, integrate, frame, save):
     path = save(frame[["time"]].assign(**{heading: np.gradient(frame["bioz"])}))
     assert read_recording([path]).sensor.detector["integrate"] == integrate
