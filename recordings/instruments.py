@@ -53,15 +53,26 @@ def _acqknowledge(head: list[str]) -> Layout | None:
     first = at + 2 + 2 * int(head[at + 1].split()[0])
     channels = [line.strip("\t, ") for line in head[at + 2 : first]]
     names = _with_units(channels[::2], channels[1::2])
-    delimiter = next((mark for mark in "\t,;" if mark in head[first]), WHITESPACE)
-    aliases = split(head[first], delimiter)
+    aliases = re.findall(r"\w+", head[first])
     if not re.fullmatch(r"CH\d+", aliases[-1]):
         raise ValueError("it does not number its channels")
-    has_counts = re.fullmatch(r"([\t,; ]|\d++( samples)?)+", head[first + 1])
     # Its times are rounded too coarsely to use, and the interval says as much.
     names = ["index"] * (len(aliases) - len(names)) + names
+    has_counts = re.fullmatch(r"([\t,; ]|\d++( samples)?)+", head[first + 1])
+    counts = [int(count) for count in re.findall(r"\d+", has_counts[0])] if has_counts else []
     first += 1 + bool(has_counts)
-    return Layout(delimiter, first, names, _rate_hz(head[at]), aliases=aliases)
+    fitting = (mark for mark in "\t;," if len(split(head[first], mark)) == len(names))
+    delimiter = next(fitting, WHITESPACE)
+
+    def clean(text: str) -> str:
+        # A channel with far fewer samples is slower, and is in step only if it fills every row.
+        if counts and min(counts) < 0.6 * max(counts):
+            rows = (split(line, delimiter) for line in text.splitlines() if line)
+            if any(sum(map(bool, cells)) < len(names) for cells in rows):
+                raise ValueError("its channels differ in rate, and need resampling to one")
+        return text
+
+    return Layout(delimiter, first, names, _rate_hz(head[at]), clean, aliases)
 
 
 def _shimmer(head: list[str]) -> Layout | None:

@@ -41,6 +41,9 @@ EXPORTS = {
     "AcqKnowledge with spaces": lambda f: (
         f"{ACQKNOWLEDGE}sec CH1 CH2 \n 7500 7500 \n{rows(f, ' ')}"
     ),
+    "AcqKnowledge with spaces in its header only": lambda f: (
+        f"{ACQKNOWLEDGE}ms CH0 CH1\n7500 7500\n{rows(f, ',')}"
+    ),
     "Shimmer with only its headings": lambda f: (
         "S_0A_TimestampSync_Unix_CAL,S_0A_PPG_A13_CAL,BP,S_0A_PPG_IBI_CAL\n"
         + rows(f.assign(time=f["time"] * 1000, interval=f.index % 7), ",")
@@ -85,6 +88,13 @@ def test_an_acqknowledge_channel_is_chosen_by_name_or_number(frame, save):
     path = save(EXPORTS["AcqKnowledge"](frame))
     for signal in ("CH1", "wrist"):
         assert read_recording([path], signal=signal).sensor.signal == "Wrist (Ohms)"
+
+
+def test_a_slower_acqknowledge_channel_must_fill_every_row(frame, save, refusal):
+    head, columns = f"{ACQKNOWLEDGE}CH1\tCH2\n3750\t7500\n", frame.drop(columns="time")
+    assert len(read_recording([save(head + rows(columns))]).segments[0]) == 7500
+    packed = columns.assign(bioz=frame["bioz"][::2].reset_index(drop=True))
+    assert "differ in rate" in refusal(save(head + rows(packed)))
 
 
 @pytest.mark.parametrize("export", ["LabChart", "LabChart without times"])
