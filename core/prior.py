@@ -38,6 +38,8 @@ class TargetPrior(Schema):
     """How far it moves within a person."""
     residual_sd: _Positive
     """How much of that the weights leave unexplained, in people that they were not fitted to."""
+    drift_sd: _Positive
+    """The same for the change from the first half of a person's readings to the second."""
 
 
 class Prior(Schema):

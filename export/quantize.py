@@ -29,6 +29,7 @@ _HEADROOM = {"int8": 1.5, "int16x8": 3.0}
 # Requantization is cheaper for factors under a half, and every person's must be alike in that.
 _LARGEST_FACTOR = np.float32(0.49)
 _NUDGES = 20
+_AUGMENTED_SHARE = 0.8
 _KINDS = {"conv": "CONV_2D", "dense": "FULLY_CONNECTED", "add": "ADD", "mul": "MUL"}
 
 
@@ -60,8 +61,8 @@ def float_operators(graph: Graph) -> OperatorGraph:
 
 
 def calibration_rows(beats: Floats, augmented: Floats) -> Floats:
-    """Augmented beats already reach as far as is wanted, so they are drawn in by the headroom."""
-    return np.concatenate([beats, augmented / _HEADROOM["int8"]], dtype=np.float64)
+    """Augmented beats already reach far, so they are drawn in, and get less of the headroom."""
+    return np.concatenate([beats, _AUGMENTED_SHARE * augmented], dtype=np.float64)
 
 
 def quantize(graph: Graph, rows: Floats, precision: Precision = "int8") -> OperatorGraph:

@@ -26,6 +26,8 @@ LONGEST_ARTEFACT = 60
 """After more poor beats on end than this, the last clean ones no longer count as recent."""
 FRESH_BEATS, FRESH_SAVING = 512, 0.8
 """A reading removes this share of the error's variance, which returns over about so many beats."""
+WIDER_IF_FLAGGED = 1.125
+"""For a step or saturation. An unfamiliar beat's interval is wide by its distance."""
 CUFF_RANGE_MMHG = 15, 300
 
 _PRESSURES = len(TARGETS)
@@ -175,6 +177,7 @@ def layout_header() -> dict[str, str]:
         longest_artefact=LONGEST_ARTEFACT,
         fresh_beats=FRESH_BEATS,
         fresh_saving=round(FRESH_SAVING * PER_SHARE),
+        wider_if_flagged=round(WIDER_IF_FLAGGED * PER_SHARE),
         lowest_cuff_mmhg=CUFF_RANGE_MMHG[0],
         highest_cuff_mmhg=CUFF_RANGE_MMHG[1],
         header_words=len(Header),

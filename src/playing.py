@@ -7,7 +7,7 @@ from augpitn.core.sensor import Sensor
 from augpitn.device_sim.playback import Playback
 from augpitn.recordings import counts
 from augpitn.recordings.beat_table import is_beat_table
-from augpitn.recordings.folders import files_in
+from augpitn.recordings.folders import distinct_files
 from augpitn.recordings.formats import read_table
 from augpitn.recordings.raw import read_waveforms
 from augpitn.source import Source
@@ -20,7 +20,7 @@ def playback_of(source: Source, sensor: Sensor | None, speed: float) -> Playback
 
     Between trials an electrode is off, for as long as the recording's own gap, within reason.
     """
-    tables = [read_table(file) for path in source.paths for file in files_in(path)]
+    tables = [read_table(file) for file in distinct_files(source.paths, [])]
     if table := next(filter(is_beat_table, tables), None):
         raise InputError(f"{table.path} is a beat table, and a sensor gives samples: play raw ones")
     waveforms = read_waveforms(tables, source.signal, source.rate_hz, sensor, [])

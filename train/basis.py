@@ -10,7 +10,7 @@ from augpitn.train.examples import Examples, spread
 from augpitn.train.study import LEVELS
 from augpitn.train.teacher_settings import TeacherSettings
 
-CENTRES = 256
+CENTRES = 320
 # Keeps the precision invertible where centres coincide.
 JITTER = 1e-3
 # In `UNITS`. An input that barely varies is not magnified beyond this.

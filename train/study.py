@@ -74,7 +74,9 @@ def summarise(beats: Beats) -> Sums:
         noise = np.exp(-np.abs(seen.time_s - seen.time_s[:, None]) / DRIFT_S) + 1e3
         factor = np.linalg.cholesky(noise + NOISE_SHARE * np.eye(count))
         whitened = solve_triangular(factor, rows, lower=True)
+        drift = rows[count // 2 :].mean(axis=0) - rows[: count // 2].mean(axis=0)
         sums |= {
+            f"{name}.drift": np.outer(drift, drift),
             f"{name}.level": seen.log_mmhg.mean() ** np.arange(3),
             f"{name}.whitened": whitened.T @ whitened,
             f"{name}.plain": rows.T @ rows / (count - 1),
@@ -136,9 +138,9 @@ def _fit(name: str, groups: list[Sums]) -> TargetPrior:
         matrix = products[:-1, :-1] + penalty * precision + PHYSICS * sums["physics"]
         return np.append(np.linalg.solve(matrix, products[:-1, -1]), -1)
 
-    def left_out(penalty: float) -> float:
+    def left_out(penalty: float, kind: str = "plain") -> float:
         weights = (solve(rest, penalty) for rest in others)
-        return float(sum(w @ sums["plain"] @ w for w, sums in zip(weights, own, strict=True)))
+        return float(sum(w @ sums[kind] @ w for w, sums in zip(weights, own, strict=True)))
 
     errors = {penalty: left_out(penalty) for penalty in PENALTIES}
     chosen = max(each for each in errors if errors[each] <= AS_GOOD * min(errors.values()))
@@ -154,6 +156,7 @@ def _fit(name: str, groups: list[Sums]) -> TargetPrior:
         level_sd=sd((square - level**2) * people / (people - 1)),
         change_sd=sd(total["plain"][-1, -1] / people),
         residual_sd=sd(errors[chosen] / people),
+        drift_sd=sd(left_out(chosen, "drift") / people),
     )
 
 

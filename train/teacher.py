@@ -173,7 +173,9 @@ def _level(
         return own.mean(), own.new_tensor(FREE_LEVEL)
     furthest = FURTHEST_LEVEL * prior.level_sd
     level = own.mean() + (prior.level - own.mean()).clamp(-furthest, furthest)
-    return level, (settings.prior_level * prior.level_sd / scale) ** 2
+    # The people's levels differ in part by drift that their recordings were too short to average.
+    lasting = max(prior.level_sd**2 - prior.residual_sd**2 / 2, prior.level_sd**2 / 4)
+    return level, (settings.prior_level / scale) ** 2 * lasting
 
 
 def _noise_variance(seen: Evidence, scale: Tensor, settings: TeacherSettings) -> Tensor:

@@ -10,6 +10,7 @@
 /* The mean of the network's recent pressures gives a new beat the weight 2 ** -RECENT_SHIFT. */
 #define RECENT_SHIFT 4
 #define FEWEST_BEATS 3
+#define CUFF_ERROR (5 * COARSE / 2)
 
 enum { SBP, DBP, MAP };
 
@@ -19,19 +20,22 @@ static int32_t magnitude(int32_t value)
 }
 
 /* Three independent errors: what the pulse never tells, what an unlike pulse hides, and a share
- * of the change since calibration. A fresh reading narrows the interval, and a flag widens it. */
+ * of the change since calibration. A fresh reading narrows the interval, and a step or overflow
+ * widens it. */
 static int32_t half_width(const augpitn_estimator_config *config, augpitn_assessment assessment,
                           int target, int32_t change)
 {
     const uint32_t base = config->base_width[target], novel = config->novel_width[target];
     const uint32_t moved = (uint32_t)magnitude(change) * config->change_share / AUGPITN_PER_SHARE;
     const uint32_t far =
-        assessment.distance < 4 * AUGPITN_STRANGE ? assessment.distance : 4 * AUGPITN_STRANGE;
+        assessment.distance < AUGPITN_STRANGE ? assessment.distance : AUGPITN_STRANGE;
     const uint32_t stale = base * base + novel * novel * far / AUGPITN_FAMILIAR;
     const uint32_t saved = AUGPITN_FRESH_SAVING * assessment.freshness / UINT16_MAX;
     const uint32_t square = stale - stale * saved / AUGPITN_PER_SHARE + moved * moved;
-    const uint32_t width = augpitn_square_root(square);
-    return augpitn_within((int32_t)(assessment.flags ? width * 5 / 4 : width), COARSE, WIDEST);
+    const bool is_wider = assessment.flags & (AUGPITN_FLAG_STEPPED | AUGPITN_FLAG_SATURATED);
+    const uint32_t factor = is_wider ? AUGPITN_WIDER_IF_FLAGGED : AUGPITN_PER_SHARE;
+    const uint32_t width = augpitn_square_root(square) * factor / AUGPITN_PER_SHARE;
+    return augpitn_within((int32_t)width, COARSE, WIDEST);
 }
 
 void augpitn_estimator_finish(const augpitn_estimator_config *config,
@@ -143,9 +147,11 @@ void augpitn_estimator_finish_cuff(const augpitn_estimator_config *config,
                                    augpitn_estimator_state *state, augpitn_calibration *calibration,
                                    const int32_t *cuff, const int32_t *outputs)
 {
-    /* A cuff errs too, so a reading that follows another closely is averaged with it. */
-    const bool is_afresh = state->has_stepped || state->has_new_gain;
-    const int32_t weight = is_afresh ? 16 : 16 - 8 * state->freshness / UINT16_MAX;
+    /* A cuff errs too, so a quarter of a difference is put down to it, up to its usual error. A
+     * reading that follows another at once is averaged with it. */
+    const int32_t fresh = state->has_stepped || state->has_new_gain ? 0 : state->freshness;
+    const int32_t doubt = 4 + 4 * (fresh + 1024) / UINT16_MAX;
+    const int32_t most = CUFF_ERROR + 4 * CUFF_ERROR * fresh / UINT16_MAX;
     int32_t moves[AUGPITN_PRESSURES] = {0};
     for (int i = 0; i < AUGPITN_PRESSURES; i++) {
         /* The recent pressures were computed at the old gain. */
@@ -153,7 +159,7 @@ void augpitn_estimator_finish_cuff(const augpitn_estimator_config *config,
         state->recent[i] = augpitn_within(recent, LOWEST, HIGHEST);
         if (config->usual[i] && cuff[i]) {
             const int32_t error = (cuff[i] - state->recent[i]) / FINE - calibration->offset[i];
-            moves[i] = error * weight / 16;
+            moves[i] = error - augpitn_within(error * doubt / 16, -most, most);
         } else if (i == MAP && cuff[SBP] && cuff[DBP]) {
             /* Most cuffs show no mean, which moves a third of the way from diastolic to systolic.
              */

@@ -1,5 +1,7 @@
 """Which claims a comparison supports."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,7 @@ from wearers import cuffed, wearer
 
 def accuracy(beats, model, hold=120):
     tables = {"model": np.c_[model + 0.0 * beats.time_s], "mean": np.c_[hold + 0.0 * beats.time_s]}
-    only = type(beats)(**vars(beats) | {"pressure_mmhg": {"sbp": beats.pressure_mmhg["sbp"]}})
+    only = replace(beats, pressure_mmhg={"sbp": beats.pressure_mmhg["sbp"]})
     held_out = compare("", only, tables, (tables["model"] - 5, tables["model"] + 5))
     found = Accuracy.of(held_out, ["sbp"])
     return found.scores["sbp"]["model"], found.standing["sbp"], found.warnings
@@ -60,3 +62,11 @@ def test_a_constant_model_is_named_no_better_than_holding_and_keeps_its_failing_
     assert "no better than holding its calibration" in warning
     assert standing.coverage == np.mean(np.abs(beats.pressure_mmhg["sbp"] - 120.1) <= 5)
     assert (standing.changes.right_way, standing.changes.slope) == pytest.approx((0, 0), abs=1e-9)
+
+
+def test_a_model_that_ridge_regression_beats_is_named_so():
+    beats = wearer(swing=25)
+    truth = np.column_stack(list(beats.pressure_mmhg.values()))
+    tables = {"model": truth + 2, "mean": truth + 20, "ridge": truth + np.array([1, 3])}
+    found = Accuracy.of(compare("", beats, tables, (truth, truth)), ["sbp", "dbp"])
+    assert found.warnings == ["The SBP model does not beat ridge regression."]
