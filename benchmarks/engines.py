@@ -18,7 +18,7 @@ from augpitn.frontend.estimator import Estimates, Network, estimate
 from augpitn.train.default import SETTINGS, Settings, default_teacher, prepare
 from augpitn.train.examples import in_batches, input_tensors
 from augpitn.train.fitting import fit, with_interval
-from augpitn.train.label_selection import trainable
+from augpitn.train.label_selection import keep_labels, trainable
 
 Engine = Callable[..., tuple[Model, Network]]
 
@@ -33,7 +33,7 @@ def int8(case: Case, settings: Settings = SETTINGS, seed: int = 0) -> tuple[Mode
 
 def teacher(case: Case, settings: Settings = SETTINGS, seed: int = 0) -> tuple[Model, Network]:
     """The teacher in the student's place, which is far quicker to fit."""
-    seen = trainable(case.seen, (), case.prior)
+    seen = keep_labels(case.seen, case.seen.usable)
     examples = prepare(seen, case.prior)
     operator = default_teacher(seen, examples, Recipe(), settings, case.prior)
     model = Model(examples.targets, examples.context, untrained_student(), tuning=examples.tuning)
@@ -43,7 +43,7 @@ def teacher(case: Case, settings: Settings = SETTINGS, seed: int = 0) -> tuple[M
         mmhg = in_batches(operator, *tensors).numpy().clip(0, 999)
         return np.rint(mmhg * PER_MMHG), np.zeros(len(inputs), bool)
 
-    return with_interval(model, seen, case.prior), network
+    return with_interval(model, seen, case.prior, network), network
 
 
 def estimates(case: Case, engine: Engine, **options) -> Estimates:

@@ -4,7 +4,7 @@
 
 The teacher is solved in closed form, so its error can be differentiated in its settings. Descent
 starts from the stored ones. Every third person is kept out of it and scored apart, and so are the
-demos' random splits that docs/accuracy.md reports, though not their beats.
+demos' published splits and the random ones that docs/accuracy.md reports, though not their beats.
 """
 
 import argparse
@@ -27,17 +27,17 @@ from augpitn.train.examples import Examples, input_rows, input_tensors
 from augpitn.train.teacher import fit_teacher
 from augpitn.train.teacher_settings import ALONE, WITH_PRIOR, TeacherSettings
 
-# How often each protocol is drawn, how many runs of it there are, and the RMSE in mmHg that each
-# demo's error is measured against.
+# How many runs of each protocol there are. Then, for each demo, how often it is drawn, and the RMSE
+# in mmHg that its error is measured against.
 DEMOS = {
-    "random splits": (3, 20, 3.94, 5.11),
-    "unseen trial": (2.5, 3, 4.96, 6.64),
-    "all labels": (1, 0, 4.43, 6.68),
-    "ten labels": (1.5, 20, 5.27, 7.31),
-    "later half": (0.3, 0, 6.3, 7.5),
+    "random splits": (40, (3, 3.94), (7, 5.11)),
+    "unseen trial": (4, (1.2, 4.96), (0.3, 6.64)),
+    "all labels": (0, (0.9, 4.43), (0.2, 6.68)),
+    "ten labels": (20, (0.6, 5.27), (0.6, 7.31)),
+    "later half": (0, (0.2, 6.3), (2.2, 7.5)),
 }
 FIRST_TUNING_SEED, VARIED_CASES, BATCH = 100, 6, 6
-MOST_SCORED, BEATS_BEFORE_READING, READING_WEIGHT = 400, 24, 0.75
+MOST_SCORED, BEATS_BEFORE_READING, READING_WEIGHT = 900, 24, 0.75
 # Each setting's logarithm is pulled back to where it started by this much.
 ANCHOR = 0.002
 
@@ -130,16 +130,18 @@ def of_people(folder: str, name: str, weight: float, aim_mmhg: float, with_prior
 
 def alone() -> list[Protocol]:
     found = [
-        of_people("people", "waveform", 4, 11.8, False),
-        of_people("people", "five", 1, 14.6, False),
+        of_people("people", "waveform", 1.2, 11.8, False),
+        of_people("people", "five", 0.4, 14.6, False),
     ]
-    for name, (weight, runs, *aims) in DEMOS.items():
-        for demo, target, aim in zip(("pitn_demo", "sel_demo"), ("dbp", "sbp"), aims, strict=True):
+    for name, (runs, *aims) in DEMOS.items():
+        for demo, target, (weight, aim) in zip(
+            ("pitn_demo", "sel_demo"), ("dbp", "sbp"), aims, strict=True
+        ):
             tuning, kept_out = (
                 [Task.of(case, target) for seed in seeds for case in demo_cases(demo, name, seed)]
                 for seeds in (
                     range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + max(runs, 1)),
-                    range(runs),
+                    range(runs // 2),
                 )
             )
             is_pooled = name in ("unseen trial", "all labels")
@@ -149,11 +151,11 @@ def alone() -> list[Protocol]:
 
 def with_prior() -> list[Protocol]:
     return [
-        of_people("people", "waveform", 2.5, 10.6, True),
+        of_people("people", "waveform", 1, 10.6, True),
         of_people("people", "varied", 8, 10.0, True),
-        of_people("people", "one", 0.5, 14.5, True),
-        of_people("bioz_cuff", "varied", 2.5, 9.0, True),
-        of_people("bioz_cuff", "one", 1, 9.0, True),
+        of_people("people", "one", 1.2, 14.5, True),
+        of_people("bioz_cuff", "varied", 1.5, 9.0, True),
+        of_people("bioz_cuff", "one", 0.7, 9.0, True),
     ]
 
 
