@@ -19,5 +19,5 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(f"{template}.html.j2").render(values, caveat=CAVEAT)
 
 
-def _figure(value: float | None, spec: str = ".2f") -> str:
+def _figure(value: float | None, spec: str = "z.2f") -> str:
     return "–" if value is None else format(value, spec)

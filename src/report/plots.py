@@ -24,6 +24,8 @@ _PALE = "#cfe2f3"
 _WIDTH_IN, _DPI = 10, 130
 # More points than this only overprint one another.
 _MOST_POINTS, _FEW_POINTS = 4000, 60
+# A pause this many times the usual one between points is a gap.
+_GAP_STEPS = 10
 
 
 def signal(excerpt: Excerpt, sensor: Sensor | None) -> str:
@@ -62,13 +64,18 @@ def accuracy(name: str, held_out: HeldOut, column: int) -> str:
     dots: dict[str, Any] = {"s": 30 if are_few else 7, "alpha": 0.6, "linewidths": 0}
 
     time = shown if held_out.time_s is None else held_out.time_s[shown]
+    # Lines and bands stop at a gap, where nothing was estimated.
+    pauses = np.diff(time, prepend=time[0])
+    drawn = np.where((pauses > _GAP_STEPS * np.median(pauses)) & (not are_few), np.nan, 1)
     if held_out.interval_mmhg is not None:
         # Between cuff readings nothing was scored, so each has a bar of its own.
         draw = partial(top.vlines, linewidth=7) if are_few else partial(top.fill_between, lw=0)
-        draw(time, *held_out.interval_mmhg[:, shown, column], color=_PALE, label="90% interval")
+        ends = held_out.interval_mmhg[:, shown, column] * drawn
+        draw(time, *ends, color=_PALE, label="90% interval")
     top.plot(time, hold[shown], "--", color=_ORANGE, linewidth=1.2, label="hold the calibration")
     top.scatter(time, reference, color=_GREY, label="reference", zorder=3, **dots)
-    top.plot(time, predicted, "D" if are_few else "-", color=_BLUE, lw=1, zorder=4, label="model")
+    style = "D" if are_few else "-"
+    top.plot(time, predicted * drawn, style, color=_BLUE, lw=1, zorder=4, label="model")
     top.set(xlabel="beat" if held_out.time_s is None else "time (s)", ylabel=f"{label} (mmHg)")
 
     left.scatter(reference, predicted, color=_BLUE, **dots)
