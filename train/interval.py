@@ -2,7 +2,7 @@
 
 A calibration at rest cannot show how far pressure moves unseen. So the scale of the interval comes
 from other people: from the prior's study, or else from that of `benchmarks/wearers.py`.
-The constants here were set by hand, for a coverage of 85 to 95% in each row of that benchmark.
+The constants here were set by hand, aiming at a coverage of 85 to 95% in that benchmark.
 """
 
 from dataclasses import astuple, dataclass, replace

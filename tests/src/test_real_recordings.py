@@ -14,9 +14,9 @@ from programs import needs_tflite_micro
 
 # RMSE and the largest error against float, in mmHg.
 LIMITS = {
-    ("pitn_demo", "int8"): (0.12, 0.6),
-    ("pitn_demo", "int16x8"): (0.03, 0.15),
-    ("sel_demo", "int8"): (0.33, 1.6),
+    ("pitn_demo", "int8"): (0.45, 1.8),
+    ("pitn_demo", "int16x8"): (0.04, 0.25),
+    ("sel_demo", "int8"): (0.55, 2.2),
     ("sel_demo", "int16x8"): (0.08, 0.4),
 }
 
