@@ -12,10 +12,12 @@ import typer
 
 from augpitn.boards.description import find_board, known_boards
 from augpitn.cli import app
+from augpitn.recordings import write_beats
 from augpitn.toolchain.driver import STRICT_C99
 
 from commands import cli
 from programs import program
+from wearers import wearer
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -38,12 +40,13 @@ def commands(page):
 
 
 @pytest.fixture
-def folder(raw_run, raw_file, table_file, tmp_path):
+def folder(raw_run, raw_file, tmp_path):
     """Holds what the manual takes for granted."""
     shutil.copytree(raw_run.folder, tmp_path / "run")
     shutil.copy(raw_file, tmp_path / "rec.csv")
     (tmp_path / "study").mkdir()
-    shutil.copy(table_file, tmp_path / "study/ann.csv")
+    for seed in range(4):
+        write_beats(wearer(seed, count=100), tmp_path / f"study/s{seed}.csv")
     return tmp_path
 
 
