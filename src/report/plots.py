@@ -106,7 +106,7 @@ def subjects(name: str, rows: Sequence[tuple[float, float, Standing]]) -> str:
     right.set(
         xlabel="mean half-width (mmHg)", ylabel="references in the interval (%)", ylim=(0, 104)
     )
-    left.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
+    _legend(left)
     return _png(figure)
 
 
